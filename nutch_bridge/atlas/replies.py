@@ -19,6 +19,7 @@ from nutch_bridge.atlas.errors import (
 )
 from nutch_bridge.atlas.session import BUSY
 from nutch_bridge.errors import AtlasError
+from nutch_bridge.urls import without_secrets
 
 _NO_CERTIFICATE = re.compile("No required SSL certificate|The SSL certificate error|ALERT.*(CERTIFICATE|UNKNOWN_CA)")
 """nginx's pages, and the alerts of a server that checks during the handshake."""
@@ -114,5 +115,5 @@ def _certificate_refused(server: str, connection: Connection) -> TlsError:
 
 def _destination(response: requests.Response) -> str:
     """Without user info, path parameters and query, where a session id or a token could be."""
-    location = re.split("[?;#]", response.headers.get("Location", ""))[0]
-    return re.sub("//[^/]*@", "//", location).partition("/api/atlas/")[0][:200] or "another page"
+    location = without_secrets(response.headers.get("Location", "")).partition(";")[0]
+    return location.partition("/api/atlas/")[0][:200] or "another page"

@@ -16,7 +16,8 @@ from nutch_bridge.kernels.memory import same
 from nutch_bridge.kernels.names import Names, Numbers
 from nutch_bridge.kernels.strings import layout_of, to_text
 from nutch_bridge.nutch import crawldatum as nutch
-from nutch_bridge.nutch.hosts import PROTOCOLS, HostRuns, host_runs, without_secrets
+from nutch_bridge.nutch.hosts import PROTOCOLS, HostRuns, host_runs
+from nutch_bridge.urls import without_secrets
 
 COUNTED = (
     "url_count",

@@ -8,8 +8,8 @@ from nutch_bridge.catalog.crawl import Agent, CrawlCatalog, Index, check_name
 from nutch_bridge.hadoop.configuration import Configuration
 from nutch_bridge.hadoop.filesystem import StrPath
 from nutch_bridge.nutch.configuration import read_conf
-from nutch_bridge.nutch.hosts import without_secrets
 from nutch_bridge.nutch.index_writers import Target, read_targets
+from nutch_bridge.urls import without_secrets
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _index(targets: list[Target]) -> Index:
 
 
 def _agent(properties: Configuration) -> Agent:
-    """These four are all the properties that leave the configuration."""
+    """These are all the properties that leave the configuration. Up to Nutch 1.18 the allowlist is a whitelist."""
 
     def text(name: str) -> str:
         return " ".join(properties.get(name).split())
@@ -59,5 +59,5 @@ def _agent(properties: Configuration) -> Agent:
         name=text("http.agent.name") or None,
         url=without_secrets(text("http.agent.url")) or None,
         robots_agents=text("http.robots.agents") or None,
-        robots_allowlist=text("http.robot.rules.allowlist") or None,
+        robots_allowlist=text("http.robot.rules.allowlist") or text("http.robot.rules.whitelist") or None,
     )

@@ -11,7 +11,6 @@ from nutch_bridge.hadoop.records import Records
 from nutch_bridge.kernels.jit import Rows
 from nutch_bridge.kernels.names import ABSENT, Names
 from nutch_bridge.nutch.crawldatum import STATUS_NAMES
-from nutch_bridge.nutch.hosts import without_secrets
 from nutch_bridge.nutch.seeds import Seeds
 
 MAX_TROUBLED = 200
@@ -30,7 +29,10 @@ def sightings(seeds: Names, records: Records, datums: Rows) -> Words:
 
 
 def fates(seeds: Seeds, sighted: Iterable[Words]) -> tuple[dict[str, int], dict[str, str]]:
-    """The seeds by status, and the status of the worst few that gave no page."""
+    """The seeds by status, and the status of the worst few that gave no page.
+
+    Seeds that differ only in their secrets are numbered. A digest of a secret would let a reader test guesses.
+    """
     statuses = np.full(len(seeds.urls), _NOT_FOUND, np.int16)
     for found in sighted:
         statuses[found >> 8] = found & 255
@@ -38,7 +40,14 @@ def fates(seeds: Seeds, sighted: Iterable[Words]) -> tuple[dict[str, int], dict[
     for status, count in enumerate(np.bincount(statuses).tolist()):
         counts[_name(status)] += count
     worst = np.concatenate([np.flatnonzero(statuses == status) for status in _WORST_FIRST])[:MAX_TROUBLED]
-    troubled = {without_secrets(seeds.urls[row].as_py()): _name(statuses[row]) for row in worst}
+    troubled: dict[str, str] = {}
+    for row in worst:
+        label = url = seeds.printable(row)
+        number = 1
+        while label in troubled:
+            number += 1
+            label = f"{url} ({number})"
+        troubled[label] = _name(statuses[row])
     return dict((+counts).most_common()), troubled
 
 

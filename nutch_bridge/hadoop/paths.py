@@ -8,12 +8,10 @@ from contextlib import suppress
 
 from nutch_bridge.errors import CrawlError, UsageError
 from nutch_bridge.hadoop.store import Site, Store
+from nutch_bridge.urls import without_login
 
 _S3 = ("s3", "s3a", "s3n")
 _SCHEME = re.compile(r"([a-z][\w+.-]*)://|(file|hdfs(?=:/)):", re.IGNORECASE)
-_HOST_AND_PORT = re.compile(r"[^/@]*:\d+(/|$)")
-# A password may hold a slash, as AWS's secret keys do.
-_USER_INFO = re.compile(r"^([^/:@]*:[^@]*@)?([^/]*@)?")
 
 
 def resolve(text: str, hdfs_client: str, s3_endpoint: str | None) -> tuple[Store, str]:
@@ -51,12 +49,10 @@ def _split(text: str) -> tuple[str, str, str]:
     """The scheme, the authority without its user info, and the path."""
     if not (start := _SCHEME.match(text)):
         return "", "", text
-    scheme, rest = (start[1] or start[2]).lower(), text[start.end() :]
+    scheme = (start[1] or start[2]).lower()
     if start[2]:
-        return scheme, "", rest
-    if scheme in _S3 or not _HOST_AND_PORT.match(rest):
-        rest = _USER_INFO.sub("", rest)
-    authority, _, path = rest.partition("/")
+        return scheme, "", text[start.end() :]
+    authority, _, path = without_login(text)[start.end() :].partition("/")
     return scheme, authority, f"/{path}"
 
 

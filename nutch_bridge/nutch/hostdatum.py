@@ -16,6 +16,7 @@ from nutch_bridge.kernels.memory import f32, i32, i64
 from nutch_bridge.kernels.strings import gather, to_text, unless_empty
 from nutch_bridge.nutch import metadata
 from nutch_bridge.nutch.metadata import OPAQUE, Stack, open_map, skip_items
+from nutch_bridge.urls import without_login
 
 CLASS = "org.apache.nutch.hostdb.HostDatum"
 
@@ -54,9 +55,11 @@ def decode(records: Records) -> Rows:
 
 
 def homepages(records: Records, datums: Rows) -> pa.StringArray:
-    """Without user info, and null where there is none."""
+    """Without logins, and null where there is none."""
     urls = unless_empty(to_text(gather(records.values, datums["homepage_start"], datums["homepage_end"])))
-    return pc.replace_substring_regex(urls, "//.*@", "//")
+    suspects = pc.match_substring_regex(urls, "@")
+    cleaned = [without_login(url) for url in urls.filter(suspects).to_pylist()]
+    return pc.replace_with_mask(urls, suspects, pa.array(cleaned, pa.string()))
 
 
 @kernel

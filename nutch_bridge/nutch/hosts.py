@@ -1,7 +1,6 @@
 """The host of a URL, as `java.net.URL` and so Nutch finds it; in lower case and with no trailing dot."""
 
 import ipaddress
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,13 +69,6 @@ def _rare_name(name: str) -> str:
         except ValueError:
             return ""
     return name.lower()
-
-
-def without_secrets(url: str) -> str:
-    """A URL, however malformed, without its user info, query and fragment."""
-    scheme = re.match(r"([a-zA-Z][a-zA-Z0-9+.-]*:/+)?", url)
-    assert scheme
-    return scheme[0] + re.split("[?#]", url)[0][max(scheme.end(), url.rfind("@") + 1) :]
 
 
 @kernel

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from nutch_bridge.hadoop.configuration import read_xml
 from nutch_bridge.nutch.configuration import NutchConf
-from nutch_bridge.nutch.hosts import without_secrets
+from nutch_bridge.urls import split_without_secrets, without_secrets
 
 _Parameters = dict[str, str]
 _Places = list[tuple[str, str]]
@@ -42,7 +42,7 @@ def read_targets(conf: NutchConf, file: Path) -> tuple[list[Target], list[str]]:
             plugin, kind, places_of = known
             if not conf.has_plugin(plugin):
                 continue
-            parameters = {p.get("name", ""): value for p in writer.iter("param") if (value := _value(p))}
+            parameters = _parameters(writer)
             columns = _columns(conf, writer, parameters.get("fields", "id,title,content") if kind == "CSV" else None)
             found = [Target(name, kind, place, columns) for name, place in places_of(parameters) if name]
             targets += found
@@ -53,8 +53,10 @@ def read_targets(conf: NutchConf, file: Path) -> tuple[list[Target], list[str]]:
     return targets, notes
 
 
-def _value(parameter: Element) -> str:
-    return parameter.get("value", "").strip()
+def _parameters(writer: Element) -> _Parameters:
+    """An empty value counts as unset, except for those that are joined into an index's name."""
+    given = {parameter.get("name", ""): parameter.get("value", "").strip() for parameter in writer.iter("param")}
+    return {name: value for name, value in given.items() if value or name in ("separator", "sink")}
 
 
 def _columns(conf: NutchConf, writer: Element, only: str | None) -> tuple[tuple[str, str], ...]:
@@ -85,9 +87,8 @@ def _document_fields(conf: NutchConf) -> Iterator[str]:
 
 
 def _addresses(text: str) -> list[str]:
-    """A list of URLs or hosts. Logins go before it is split at every comma, since a password may have one."""
-    urls = (without_secrets(url) for url in re.split(r",\s*(?=https?://)", text))
-    return [address.strip() for url in urls for address in url.split(",")]
+    """An index whose writer has no address still has its name."""
+    return split_without_secrets(text) or [""]
 
 
 def _solr(parameters: _Parameters) -> _Places:
@@ -105,6 +106,21 @@ def _servers(parameters: _Parameters) -> list[str]:
 
 def _elastic(parameters: _Parameters) -> _Places:
     return [(parameters.get("index", "nutch"), server) for server in _servers(parameters)]
+
+
+def _elastic_rest(parameters: _Parameters) -> _Places:
+    """Each of the `languages` has an index of its own, and all other documents go to the index of the `sink`.
+
+    Nutch does not trim the list, so no document is in a language that has a space beside it.
+    """
+    scheme = "https" if parameters.get("https", "").lower() == "true" else "http"
+    places = _elastic(parameters | {"scheme": scheme})
+    if not (languages := [language for language in parameters.get("languages", "").split(",") if language]):
+        return places
+    separator, suffixes = parameters.get("separator", "_"), [*languages, parameters.get("sink", "others")]
+    return [
+        (f"{index}{separator}{suffix}", server) for index, server in places for suffix in suffixes if " " not in suffix
+    ]
 
 
 def _kafka(parameters: _Parameters) -> _Places:
@@ -132,7 +148,7 @@ def _file(path: str) -> _Places:
 _WRITERS: dict[str, tuple[str, str, Callable[[_Parameters], _Places]]] = {
     "solr.SolrIndexWriter": ("indexer-solr", "Solr", _solr),
     "elastic.ElasticIndexWriter": ("indexer-elastic", "Elasticsearch", _elastic),
-    "elasticrest.ElasticRestIndexWriter": ("indexer-elastic-rest", "Elasticsearch", _elastic),
+    "elasticrest.ElasticRestIndexWriter": ("indexer-elastic-rest", "Elasticsearch", _elastic_rest),
     "opensearch1x.OpenSearch1xIndexWriter": ("indexer-opensearch-1x", "OpenSearch", _elastic),
     "kafka.KafkaIndexWriter": ("indexer-kafka", "Kafka", _kafka),
     "rabbit.RabbitIndexWriter": ("indexer-rabbit", "RabbitMQ", _rabbit),

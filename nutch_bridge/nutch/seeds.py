@@ -1,29 +1,23 @@
 """Seed lists, read by the rules of Nutch's Injector."""
 
 import io
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.filesystem import File, Location, listing
+from nutch_bridge.nutch.normalizer import LACKS_SLASH, NORMAL, normalize
+from nutch_bridge.urls import without_login, without_secrets
 
 _COMPRESSION = {".gz": "gzip", ".deflate": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _READ_SIZE = 1 << 20
 MAX_LINE = 1 << 20
 
 _BLANKS = "".join(map(chr, range(33)))  # what Java's trim() removes
-_NORMAL = r"^https?://[a-z0-9._-]+/[!$-;=?-Z_a-z~]*$"
-_URL = re.compile(
-    r"(?P<scheme>[a-zA-Z][a-zA-Z0-9+.-]*):(?=/)(?://(?P<user>[^/?#]*@)?(?P<host>[^/?#]*))?(?P<rest>[^#]*)"
-)
-_UNESCAPED = "%/!$&'()*+,:;=@[]\\"
-_DEFAULT_PORTS = {"http": ":80", "https": ":443", "ftp": ":21"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,15 @@ class Seeds:
     urls: pa.StringArray
     """Distinct and sorted, spelled as Nutch's basic normalizer would store them."""
     notes: tuple[str, ...]
+    typed_logins: Mapping[str, str] = field(repr=False)
+    """For a URL that was typed with a login, that text. Nutch can take part of a password for the host or the path."""
+
+    def printable(self, row: int) -> str:
+        """A seed without its secrets."""
+        url = self.urls[row].as_py()
+        if typed := self.typed_logins.get(url):
+            url = normalize(without_login(typed)) or ""
+        return without_secrets(url)
 
 
 def read_seeds(location: Location) -> Seeds:
@@ -39,13 +42,15 @@ def read_seeds(location: Location) -> Seeds:
     found = listing(location, deep=False)
     entries = [found] if isinstance(found, File) else list(found.visible().values())
     chunks, notes, rejected_any = [], [], False
+    typed_logins: dict[str, str] = {}
     for entry in entries:
         if not isinstance(entry, File):
             notes.append(f"{entry.location} is a directory, and Nutch reads no seeds from those.")
             continue
         rejected: list[int] = []
         for first_line, lines in _read_lines(entry.location):
-            urls, not_urls = _parse(lines)
+            urls, logins, not_urls = _parse(lines)
+            typed_logins |= logins
             chunks.append(urls)
             rejected += [first_line + index for index in not_urls]
         if rejected:
@@ -60,7 +65,7 @@ def read_seeds(location: Location) -> Seeds:
             f"{location} holds no seed. Nutch reads UTF-8 text in which each line starts with a URL, "
             "such as https://example.org/, without quotes and with a tab before any metadata"
         )
-    return Seeds(location, urls, tuple(notes))
+    return Seeds(location, urls, tuple(notes), typed_logins)
 
 
 def _read_lines(file: Location) -> Iterator[tuple[int, list[str]]]:
@@ -80,26 +85,24 @@ def _read_lines(file: Location) -> Iterator[tuple[int, list[str]]]:
             number += len(lines)
 
 
-def _parse(lines: list[str]) -> tuple[pa.StringArray, list[int]]:
-    """The URLs, and the indexes of lines that hold something else. Few lines need a closer look."""
+def _parse(lines: list[str]) -> tuple[pa.StringArray, dict[str, str], list[int]]:
+    """The URLs, the text of those typed with a login, and the indexes of lines that hold no URL.
+
+    Few lines need a closer look than Arrow's.
+    """
     fields = pc.split_pattern(pa.array(lines, pa.string()), "\t", max_splits=1)
     texts = pc.utf8_trim(pc.list_element(fields, 0), _BLANKS)
-    normal = pc.match_substring_regex(texts, _NORMAL)
+    normal = pc.match_substring_regex(texts, NORMAL)
     others = pc.indices_nonzero(pc.invert(normal))
-    respelled, rejected = [], []
+    lacks_slash = pc.match_substring_regex(texts.take(others), LACKS_SLASH)
+    sites = pc.binary_join_element_wise(texts.take(others.filter(lacks_slash)), "", "/")
+    others = others.filter(pc.invert(lacks_slash))
+    respelled, logins, rejected = [], {}, []
     for index, text in zip(others.to_pylist(), texts.take(others).to_pylist(), strict=True):
-        if url := _URL.match(text):
-            respelled.append(_normalize(url))
+        if url := normalize(text):
+            respelled.append(url)
+            if without_login(text) != text:
+                logins[url] = text
         elif text and not text.startswith("#"):
             rejected.append(index)
-    return pa.concat_arrays([texts.filter(normal), pa.array(respelled, pa.string())]), rejected
-
-
-def _normalize(url: re.Match[str]) -> str:
-    scheme, rest = url["scheme"].lower(), url["rest"]
-    path, mark, query = rest.partition("?")
-    rest = quote(path, safe=_UNESCAPED) + mark + query
-    if url["host"] is None:
-        return f"{scheme}:{rest}"
-    host = url["host"].lower().removesuffix(_DEFAULT_PORTS.get(scheme, ""))
-    return f"{scheme}://{url['user'] or ''}{host}/{rest.removeprefix('/')}"
+    return pa.concat_arrays([texts.filter(normal), sites, pa.array(respelled, pa.string())]), logins, rejected

@@ -1,5 +1,7 @@
 """What is taken from Nutch's configuration, and what never is."""
 
+import shutil
+
 import pytest
 
 from nutch_bridge import BridgeError, scan
@@ -9,6 +11,8 @@ from nutch_bridge.catalog.store import Store
 from tests.cli.program import run
 from tests.lineage.conftest import edit
 from tests.truth import CRAWLS
+
+CASES = CRAWLS.parent / "cases"
 
 
 def indexes(conf, *names):
@@ -116,3 +120,30 @@ def test_the_catalog_keeps_the_declarations_and_no_secret(conf, tmp_path):
         "newsbot", "https://example.org/newsbot", "newsbot,examplebot", "wiki.example.org"
     )
     assert saved.load().indexes == scan(CRAWLS / "research", "x", indexes=["archive"], nutch_conf=conf).indexes
+
+
+def test_the_allowlist_has_its_old_name_up_to_nutch_1_18():
+    assert declare((), CASES / "robots-whitelist/conf").agent.robots_allowlist == "www.example.com"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "names"),
+    [
+        ("en,de", "en,de", {"pages_en", "pages_de", "pages_others"}),
+        ("en,de", "en, de", {"pages_en", "pages_others"}),
+        ("en,de", "", {"pages"}),
+        ('"_"', '""', {"pagesen", "pagesde", "pagesothers"}),
+        ('"others"', '"rest"', {"pages_en", "pages_de", "pages_rest"}),
+    ],
+)
+def test_the_rest_writer_feeds_an_index_for_each_language(old, new, names, tmp_path):
+    conf = shutil.copytree(CASES / "elastic-rest-languages/conf", tmp_path / "conf")
+    edit(conf / "index-writers.xml", old, new)
+    location = "https://es1.example.org:9200, https://es2.example.org:9200"
+    assert {name: index.location for name, index in indexes(conf).items()} == dict.fromkeys(names, location)
+
+
+def test_a_host_list_with_logins_keeps_every_host(conf):
+    turn_on(conf, "indexer-elastic")
+    edit(conf / "index-writers.xml", "es1,es2", "es1,bob:s3,cret@es2,bob:s3cret@es3")
+    assert indexes(conf)["articles"].location == "https://es1:9200, https://es2:9200, https://es3:9200"

@@ -13,6 +13,9 @@ from tests import truth
 from tests.synthetic import write
 
 CLEAN = "# two sites\nhttp://a.com/\nhttps://b.org/x\tnutch.score=2\n"
+CASE = truth.CRAWLS.parent / "cases/seed-normalizer"
+NORMALIZED = truth.CRAWLS.parent / "reading/normalized_urls.tsv"
+"""Each URL beside what the BasicURLNormalizer of Nutch 1.22 printed for it."""
 
 
 def urls(path):
@@ -82,3 +85,27 @@ def test_what_became_of_each_seed(tmp_path):
     }
     assert next(iter(catalog.troubled_seeds.items())) == ("http://absent.example/", "absent")
     assert catalog.troubled_seeds.keys() == {"http://absent.example/", *pageless}
+
+
+def test_every_seed_that_nutch_respelled_is_found():
+    catalog = scan(CASE / "crawl", "x", seeds=CASE / "seeds")
+    assert catalog.breakdowns["seed_status"] == {"db_unfetched": 11}
+
+
+@pytest.mark.parametrize(("typed", "stored"), [line.split("\t") for line in NORMALIZED.read_text("utf-8").splitlines()])
+def test_odd_urls_are_spelled_as_by_the_basic_normalizer(typed, stored, tmp_path):
+    assert urls(write(tmp_path / "seeds", typed.encode())) == [stored]
+
+
+def test_troubled_seeds_stay_apart_and_keep_no_secret(tmp_path):
+    typed = [
+        "https://x.org/@news",
+        *(f"https://x.org/find?token=s3cret{number}" for number in range(3)),
+        "ftp://bob:s3cret#x@a.org/",
+        "ftp://bob:31337#s3cret@b.org/",
+        "http://bob:s3@cret/s3cret@C.org",
+    ]
+    catalog = scan(CASE / "crawl", "x", seeds=write(tmp_path / "seeds", "\n".join(typed).encode()))
+    finds = ["https://x.org/find", "https://x.org/find (2)", "https://x.org/find (3)"]
+    shown = ["https://x.org/@news", *finds, "ftp://a.org/", "ftp://b.org/", "http://c.org/"]
+    assert catalog.troubled_seeds == dict.fromkeys(shown, "absent")

@@ -27,6 +27,7 @@ from tests.truth import CRAWLS
         ("hdfs://alice:p@ss@other:8020/data", "hdfs://other:8020/data"),
         ("s3a://KEY:12/se+cret/@bucket/crawl", "s3a://bucket/crawl"),
         ("s3://bucket/a@b:c", "s3://bucket/a@b:c"),
+        ("s3a://KEY:secret@bucket/a@b.c/d", "s3a://bucket/a@b.c/d"),
         ("file:///data/crawl", "/data/crawl"),
         ("file:/data/crawl", "/data/crawl"),
         ("file://alice:secret@localhost/data", "/data"),
