@@ -4,6 +4,7 @@ import getpass
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -45,9 +46,18 @@ class Configuration:
             value = value[: variable.start()] + found + value[variable.end() :]
         raise ConfigurationError(f"the property {name} needs over {_MAX_SUBSTITUTIONS} variables, or a loop of them")
 
+    def resolved(self) -> dict[str, str]:
+        """Every property but those that `get` refuses. In Hadoop, those stop only a program that asks for them."""
+        values = {}
+        for name in self.values:
+            with suppress(ConfigurationError):
+                values[name] = self.get(name)
+        return values
+
     def _variable(self, name: str) -> str | None:
         if name in _SYSTEM_PROPERTIES:
-            return str(_SYSTEM_PROPERTIES[name]())
+            with suppress(KeyError, OSError, RuntimeError):  # a container's user may have no name and no home
+                return str(_SYSTEM_PROPERTIES[name]())
         if not (variable := _ENVIRONMENT.fullmatch(name)):
             return self.values.get(name)
         value = os.environ.get(variable["name"], variable["default"])

@@ -15,6 +15,8 @@ from typing import Any, NoReturn
 import pyarrow as pa
 from pyarrow import fs
 
+from nutch_bridge.hadoop.store import Site
+
 _LISTINGS_AT_ONCE = 8
 _JVM_CALLS_AT_ONCE = 32
 _JVM_TURNS, _OPENING = threading.Semaphore(_JVM_CALLS_AT_ONCE), threading.Lock()
@@ -78,11 +80,12 @@ class Native(Handler):
     def __init__(self, host: str, port: int) -> None:
         from hdfs_native import Client
 
+        # hdfs-native reads the same files, but knows no includes, variables or final values, and trims no list.
+        properties = {name: ",".join(map(str.strip, value.split(","))) for name, value in Site().properties().items()}
+        if port:  # with no other NameNode to wait for, it would still try for minutes
+            properties["dfs.client.failover.max.attempts"] = "2"
         with _as_os_errors():
-            if port:  # with no other NameNode to wait for, it would still try for minutes
-                self._client = Client(f"hdfs://{host}:{port}", {"dfs.client.failover.max.attempts": "2"})
-            else:
-                self._client = Client(f"hdfs://{host}")
+            self._client = Client(f"hdfs://{host}:{port}" if port else f"hdfs://{host}", properties)
 
     def status(self, path: str) -> fs.FileInfo:
         with _as_os_errors():

@@ -16,6 +16,8 @@ _CONNECT_TIMEOUT, _STALL_TIMEOUT = 10, 60  # seconds; Arrow's own are 1 and 3
 class S3Store(Store):
     endpoint: str | None = None
     """None for AWS."""
+    is_virtual_hosted: bool = False
+    """Whether the bucket's name goes before the endpoint's host, and not in the path. On AWS, Arrow decides."""
     is_remote = True
 
     def connect(self) -> fs.FileSystem:
@@ -24,6 +26,7 @@ class S3Store(Store):
         region = _variable("AWS_REGION", "AWS_DEFAULT_REGION") or _s3a(site, bucket, "endpoint.region")
         client = fs.S3FileSystem(
             endpoint_override=self.endpoint,
+            force_virtual_addressing=self.is_virtual_hosted,
             region=region or (None if self.endpoint else fs.resolve_s3_region(bucket)),
             connect_timeout=_CONNECT_TIMEOUT,
             request_timeout=_STALL_TIMEOUT,
@@ -36,6 +39,11 @@ class S3Store(Store):
             return "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, to a login that may list and read"
         if "region" in str(error):
             return "Set AWS_REGION to the bucket's region"
+        if "NETWORK_CONNECTION" in str(error) and self.is_virtual_hosted:
+            return (
+                f"Check that {self.endpoint} can be reached with the bucket's name before its host, "
+                "or set fs.s3a.path.style.access to true"
+            )
         if "NETWORK_CONNECTION" in str(error):
             return f"Check that {self.endpoint or 'AWS'} can be reached, or name another server with --s3-endpoint"
         return None
@@ -51,7 +59,9 @@ def s3_store(scheme: str, bucket: str, endpoint: str | None, site: Site) -> S3St
         endpoint = f"{'http' if is_plain else 'https'}://{endpoint}"
     if endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", endpoint):
         raise UsageError("the S3 endpoint must be like https://host or http://host:9000, with no login and no path")
-    return S3Store(f"{scheme}://{bucket}", endpoint.rstrip("/") or None)
+    # Hadoop's default is false. Arrow's is kept, because few servers of one's own have a host name for each bucket.
+    is_virtual_hosted = bool(endpoint) and _s3a(site, bucket, "path.style.access").lower() == "false"
+    return S3Store(f"{scheme}://{bucket}", endpoint.rstrip("/") or None, is_virtual_hosted)
 
 
 def _keys_in(site: Site, bucket: str) -> dict[str, str | None]:

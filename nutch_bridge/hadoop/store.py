@@ -56,6 +56,10 @@ class Site:
         values = (self._configuration.get(name).strip() for name in names if self._configuration)
         return next(filter(None, values), "")
 
+    def properties(self) -> dict[str, str]:
+        """All of them, passwords included."""
+        return self._configuration.resolved() if self._configuration else {}
+
     @property
     def is_kerberized(self) -> bool:
         return self.get("hadoop.security.authentication").lower() == "kerberos"

@@ -61,6 +61,7 @@ def running_s3() -> Iterator[S3Server]:
         del os.environ[name]
     os.environ.update(AWAY_FROM_AWS, AWS_ENDPOINT_URL=server.endpoint)
     settings = {"ROOT_USER": ACCESS_KEY, "ROOT_PASSWORD": SECRET_KEY, "UPDATE": "off", "BROWSER": "off"}
+    settings["DOMAIN"] = "localhost"  # so that it also serves a bucket as BUCKET.localhost
 
     def is_ready() -> bool:
         return requests.get(f"{server.endpoint}/minio/health/cluster", timeout=10).ok

@@ -1,5 +1,8 @@
 """Each client against a cluster's configuration: fs.defaultFS, permissions, an HA name service and Kerberos."""
 
+import os
+import pickle
+import pwd
 import sys
 from contextlib import ExitStack
 
@@ -7,11 +10,12 @@ import pytest
 
 from nutch_bridge import scan
 from nutch_bridge.errors import CrawlError
+from nutch_bridge.hadoop.filesystem import listing, locate
 from tests import truth
 from tests.cli.program import run, run_json
 from tests.rigs import hadoop_client
-from tests.rigs.hdfs import running_hdfs
-from tests.rigs.server import free_ports
+from tests.rigs.hdfs import running_hdfs, write_site
+from tests.rigs.server import LOOPBACK, free_ports
 from tests.storage.conftest import HDFS_CLIENTS
 from tests.storage.counts import host_counts
 from tests.truth import CRAWLS
@@ -45,6 +49,39 @@ def test_an_import_from_the_default_file_system(hdfs, crawl, path):
     assert facts["sources"]["crawldb"] == f"{crawl}/crawldb/current"
     assert facts["sources"]["seeds"] == f"{crawl}/seeds"
     assert facts["totals"]["url_count"] == sum(host["url_count"] for host in COUNTS.values())
+
+
+def test_native_gets_includes_variables_and_final_values(hdfs, crawl, tmp_path):
+    write_site(
+        tmp_path / "service.xml",
+        {
+            "dfs.ha.namenodes.included": "down, up",
+            "dfs.namenode.rpc-address.included.down": f"{LOOPBACK}:{free_ports(1)[0]}",
+            "ssl.client.keystore.password": "hunter2",
+            "unused.loop": "${unused.other}",
+            "unused.other": "${unused.loop}",
+        },
+    )
+    address = "<property><name>dfs.namenode.rpc-address.included.up</name><value>{}</value>{}</property>"
+    final = address.format("\n  ${env.NAMENODE}\n", "<final>true</final>")
+    include = '<xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="service.xml"/>'
+    (tmp_path / "core-site.xml").write_text(f"<configuration>{include}{final}</configuration>")
+    (tmp_path / "hdfs-site.xml").write_text(f"<configuration>{address.format(f'{LOOPBACK}:1', '')}</configuration>")
+    settings = {"HADOOP_CONF_DIR": str(tmp_path), "NAMENODE": hdfs.url.removeprefix("hdfs://")}
+    url = crawl.replace(hdfs.url, "hdfs://included")
+    with hadoop_client.process(settings) as driver, hadoop_client.process(settings) as executor:
+        assert host_counts(driver(scan, url, "x", hdfs_client="native")) == COUNTS
+        folder = driver(listing, driver(locate, url, "native"))
+        assert b"hunter2" not in pickle.dumps(folder)
+        assert executor(listing, folder.location) == folder
+
+
+def test_a_variable_for_a_user_without_a_name_stops_nothing(crawl, hadoop_conf, monkeypatch):
+    hadoop_conf({"hadoop.tmp.dir": "/tmp/hadoop-${user.name}", "hadoop.log.dir": "${user.home}/logs"})
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(os, "getuid", lambda: max(user.pw_uid for user in pwd.getpwall()) + 1)
+    assert locate(crawl, "native").exists()
 
 
 def test_a_local_path_under_a_remote_default_is_explained(hdfs, monkeypatch):

@@ -1,7 +1,9 @@
 """Where the endpoint and the keys come from, and what a wrong one says."""
 
 import pickle
+import re
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -10,6 +12,7 @@ from nutch_bridge.errors import CrawlError, FormatError, UsageError
 from nutch_bridge.hadoop.filesystem import listing, locate
 from tests import truth
 from tests.cli.program import run, run_json
+from tests.rigs.network import Network
 from tests.rigs.s3 import ACCESS_KEY, SECRET_KEY
 from tests.rigs.server import LOOPBACK, free_ports
 from tests.storage.counts import host_counts
@@ -54,6 +57,31 @@ def test_hadoops_settings_serve_and_its_keys_do_not_travel(s3, crawl, nowhere, h
     assert locate(path).store.endpoint == s3.endpoint
     assert host_counts(scan(path, "x")) == truth.host_counts(CRAWL.name)
     assert SECRET_KEY.encode() not in pickle.dumps(listing(locate(path)))
+
+
+@pytest.mark.parametrize(
+    ("properties", "host", "addressed"),
+    [
+        ({}, "localhost", "localhost"),
+        ({"fs.s3a.path.style.access": "true"}, "localhost", "localhost"),
+        ({"fs.s3a.path.style.access": "False"}, "localhost", "crawls.localhost"),
+        ({"fs.s3a.path.style.access": "false"}, LOOPBACK, LOOPBACK),
+        ({"fs.s3a.path.style.access": "false", "fs.s3a.bucket.crawls.path.style.access": "true"}, *["localhost"] * 2),
+    ],
+)
+def test_path_style_access_says_where_the_buckets_name_goes(properties, host, addressed, s3, crawl, hadoop_conf):
+    """Arrow's HTTP client takes any name under localhost for loopback, and asks no name server."""
+    hadoop_conf(properties)
+    network = Network()
+    with network.relay(urlsplit(s3.endpoint).port) as port:
+        assert host_counts(scan(crawl, "x", s3_endpoint=f"http://{host}:{port}")) == truth.host_counts(CRAWL.name)
+    assert set(re.findall(r"(?im)^host: (.*):", network.sent.decode())) == {addressed}
+
+
+def test_a_buckets_host_that_cannot_be_reached_names_the_property(s3, hadoop_conf):
+    hadoop_conf({"fs.s3a.path.style.access": "false"})
+    with pytest.raises(CrawlError, match=r"set fs\.s3a\.path\.style\.access to true"):
+        scan("s3://crawls/crawl", "x", s3_endpoint=f"http://localhost:{free_ports(1)[0]}")
 
 
 def test_a_wrong_key_names_the_variables_and_not_the_key(crawl, monkeypatch):
