@@ -3,12 +3,12 @@
 import atexit
 import gc
 import os
-import sys
 from typing import Annotated
 
 import typer
 
 from nutch_bridge.cli import checking, dumping, history, importing, reporting, server, terms, tracing
+from nutch_bridge.cli.destination import standard_streams
 
 app = typer.Typer(
     help="Catalog Apache Nutch crawls in Apache Atlas.\n\nTo try it without a server: "
@@ -54,11 +54,11 @@ def _top(
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # A short process that loads large libraries: the collector would walk them over and over, and
     # numpy's linear algebra, which nothing here uses, would start threads that spin.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("NUMBA_OPT", "0")  # the kernels are optimized once, when they are linked
-    app(prog_name="nutch-bridge")
+    with standard_streams():
+        app(prog_name="nutch-bridge")

@@ -1,12 +1,13 @@
-"""Where a command's bulk output goes."""
+"""Where a command's output goes, and how the command ends if that cannot be written."""
 
+import io
 import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 import typer
 
@@ -26,12 +27,8 @@ def destination(path: Path | None) -> Iterator[BinaryIO]:
         else:
             with _replacing(path.resolve()) as file:
                 yield file
-    except BrokenPipeError:
-        # The reader has all that it wants. End as any filter would, with nothing left to flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(128 + signal.SIGPIPE) from None
     except OSError as error:
-        raise BridgeError(f"{path or 'the output'} cannot be written: {error.strerror or error}") from error
+        raise _ending(error, path) from error
 
 
 @contextmanager
@@ -45,3 +42,50 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def standard_streams() -> Iterator[None]:
+    """Run the program with streams that may be closed, full or without a reader, whichever library writes to them."""
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.FileIO(os.devnull))
+    sys.stdout, sys.stderr = _reopened(sys.stdout, _Result), _reopened(sys.stderr, _Messages)
+    try:
+        yield
+    except BridgeError as error:  # from output that no command reports on, such as the help
+        sys.exit(f"error: {error}")
+    finally:
+        with suppress(BridgeError, typer.Exit):  # only a command that has already failed leaves anything to flush
+            sys.stdout.flush()
+
+
+class _Messages(io.FileIO):
+    """After a write has failed, everything is dropped, so that Python's last flush does not fail too."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            self.failed(error)
+            return len(data)
+
+    def failed(self, error: OSError) -> None:
+        """The work goes on without its messages."""
+
+
+class _Result(_Messages):
+    def failed(self, error: OSError) -> None:
+        raise _ending(error) from error
+
+
+def _reopened(stream: TextIO | None, kind: type[_Messages]) -> TextIO:
+    """A closed stream gets a read-only descriptor: writes to it fail, and no later file takes its number."""
+    raw = kind(stream.fileno() if stream else os.open(os.devnull, os.O_RDONLY), "w", closefd=False)
+    encoding = stream.encoding if stream else "utf-8"
+    return io.TextIOWrapper(io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True)
+
+
+def _ending(error: OSError, path: Path | None = None) -> Exception:
+    if isinstance(error, BrokenPipeError):  # the reader has all that it wants, so end as any filter would
+        return typer.Exit(128 + signal.SIGPIPE)
+    return BridgeError(f"{path or 'the output'} cannot be written: {error.strerror or error}")

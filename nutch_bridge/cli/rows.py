@@ -1,6 +1,7 @@
 """A query's result as a table, JSON or CSV."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -13,13 +14,15 @@ from nutch_bridge.cli.text import table
 from nutch_bridge.kernels.jsontext import joined, objects
 from nutch_bridge.kernels.strings import end_to_end
 from nutch_bridge.threads import map_in_order
-from nutch_bridge.wording import counted
+from nutch_bridge.wording import counted, plain
 
 _TABLE_ROWS = 500
 _BATCH_ROWS = 1 << 16
 
 # Where a spreadsheet may see a cell begin, whatever its separator, and then a sign that starts a formula.
-_FORMULA = r"""(^|[;\t\r\n])([\s"]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}])"""
+_FORMULA = r"""(^|[;\t\n])([ "]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}])"""
+# The control characters, but for the tab and the line feed.
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
 def as_table(result: pa.Table) -> Iterator[RenderableType]:
@@ -37,7 +40,7 @@ def write_json(result: pa.Table, sink: BinaryIO) -> None:
 
 
 def write_csv(result: pa.Table, sink: BinaryIO, threads: int | None) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+    """Control characters are spelled out, and what a spreadsheet would take for a formula gets an apostrophe."""
     names = _defused(pa.array(result.column_names, pa.string())).to_pylist()
     csv.write_csv(pa.table([pa.nulls(0)] * len(names), names), sink)
     sink.writelines(map_in_order(_csv_lines, result.to_batches(_BATCH_ROWS), threads))
@@ -51,12 +54,18 @@ def _csv_lines(rows: pa.RecordBatch) -> pa.Buffer:
 
 def _csv_cells(values: pa.Array) -> pa.Array:
     kind = values.type
-    if pa.types.is_string(kind) or pa.types.is_dictionary(kind):
+    if kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_dictionary(kind):
         return _defused(values.cast(pa.string()))
-    if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_interval(kind):
+    if kind in (pa.binary(), pa.large_binary(), pa.binary_view()):
+        return _defused(joined(values.cast(pa.binary())).storage)
+    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
         return _defused(joined(values).storage)
     return values
 
 
 def _defused(text: pa.StringArray) -> pa.StringArray:
-    return pc.replace_substring_regex(text, _FORMULA, r"\1'\2")
+    rare = pc.match_substring_regex(text, f"{_CONTROL}|{_FORMULA}")
+    if not rare.true_count:
+        return text
+    spelled = [re.sub(_CONTROL, lambda found: plain(found[0]), value) for value in text.filter(rare).to_pylist()]
+    return pc.replace_with_mask(text, rare, pc.replace_substring_regex(pa.array(spelled), _FORMULA, r"\1'\2"))

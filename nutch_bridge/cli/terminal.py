@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -34,12 +34,14 @@ class Terminal:
     def finish(self, facts: Any, text: "Callable[[], Iterable[RenderableType]]", undone: Sequence[str] = ()) -> None:
         """Print the result, and exit with 3 if anything was left undone."""
         self._bars.close()
-        if self.as_json:
-            typer.echo(json.dumps(facts, indent=2, default=lambda value: value.isoformat()))
-        elif not self.quiet:
-            _print(text(), sys.stdout)
-        for reason in undone:
-            log.warning("left undone: %s", reason)
+        try:
+            if self.as_json:
+                typer.echo(json.dumps(facts, indent=2, default=lambda value: value.isoformat()))
+            elif not self.quiet:
+                _print(text(), sys.stdout)
+        finally:  # stdout may be closed
+            for reason in undone:
+                log.warning("left undone: %s", reason)
         if undone:
             raise typer.Exit(PARTIAL)
 
@@ -84,7 +86,8 @@ def terminal(as_json: bool = False, quiet: bool = False) -> Iterator[Terminal]:
             lines = [str(error) or "interrupted", *getattr(error, "__notes__", ())]
             log.error("%s", "\n".join(map(plain, "\n".join(lines).split("\n"))), extra={"is_plain": True})
             if as_json:
-                typer.echo(json.dumps({"outcome": "failed", "error": "\n".join(lines)}, indent=2))
+                with suppress(BridgeError, typer.Exit):  # if stdout fails too, the first error gives the exit code
+                    typer.echo(json.dumps({"outcome": "failed", "error": "\n".join(lines)}, indent=2))
             code = WRONG_USAGE if isinstance(error, UsageError) else FAILED
             raise typer.Exit(code if isinstance(error, BridgeError) else INTERRUPTED) from error
 
