@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nutch_bridge.atlas.client import Client, Json
 from nutch_bridge.atlas.errors import RejectedError
-from nutch_bridge.atlas.graph import linked
+from nutch_bridge.atlas.graph import by_guid, linked
 
 GLOSSARY, TERM = "AtlasGlossary", "AtlasGlossaryTerm"
 
@@ -51,6 +51,17 @@ def assign(client: Client, term_guid: str, statuses: dict[str, str]) -> None:
     """Add assignments, with a status for each target's guid."""
     body = [{"guid": guid, "relationshipAttributes": {"attributes": _ours(s)}} for guid, s in statuses.items()]
     client.call("POST", f"/v2/glossary/terms/{term_guid}/assignedEntities", json=body)
+
+
+def unassign(client: Client, term_guid: str, by_target: dict[str, Assignment]) -> None:
+    body = [{"guid": guid, "relationshipGuid": assignment.guid} for guid, assignment in by_target.items()]
+    try:
+        client.call("PUT", f"/v2/glossary/terms/{term_guid}/assignedEntities", json=body)
+    except RejectedError:
+        # Atlas refuses all if one is gone. If all are, the request was sent again after its reply was lost.
+        (term,) = by_guid(client, [term_guid])
+        if by_target.items() & assignments(term).items():
+            raise
 
 
 def set_status(client: Client, assignment: Assignment, status: str) -> None:

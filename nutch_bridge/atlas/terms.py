@@ -1,4 +1,4 @@
-"""Brings Atlas's glossaries up to a file of business terms. It removes nothing."""
+"""Brings Atlas's glossaries up to a file of business terms. It removes only assignments that it made."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
@@ -37,6 +37,11 @@ class _Claim:
     def status(self) -> str:
         return STATUSES[self.row.status]
 
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether the term must come off the target."""
+        return self.row.status == "REJECTED" and not self.chosen
+
 
 @dataclass
 class _Term:
@@ -58,17 +63,23 @@ class _Term:
         return self.stored["attributes"].get("shortDescription") if self.stored else None
 
     @property
+    def is_chosen(self) -> bool:
+        return any(claim.chosen for claim in self.claims.values())
+
+    @property
     def action(self) -> Action:
         if not self.stored:
             return "created"
-        return "updated" if self.description and not self.stored_description else "unchanged"
+        return "updated" if self.is_chosen and self.description and not self.stored_description else "unchanged"
 
     def assignments(self) -> Iterator[tuple[Action, _Claim, Assignment | None]]:
-        """The choice of statuses decides only what is added: a term that was rejected since must not stay ACTIVE."""
+        """Only a chosen row is added, but an assignment that the bridge made follows any row."""
         present = glossary.assignments(self.stored) if self.stored else {}
         for guid, claim in self.claims.items():
             assignment = present.get(guid)
-            if assignment and assignment.status not in (None, claim.status):
+            if assignment and claim.is_withdrawn:
+                yield "unchanged" if assignment.status is None else "removed", claim, assignment
+            elif assignment and assignment.status not in (None, claim.status):
                 yield "updated", claim, assignment
             elif claim.chosen and claim.target:
                 yield "unchanged" if assignment else "created", claim, assignment
@@ -149,7 +160,7 @@ def _terms(client: Client, rows: list[Row], claims: list[_Claim], prefix: str | 
     stored = {entity["attributes"]["qualifiedName"]: entity for entity in found}
     for term in terms.values():
         term.stored = stored.get(term.qualified_name)
-    return [term for term in terms.values() if any(term.assignments()) or any(c.chosen for c in term.claims.values())]
+    return [term for term in terms.values() if any(term.assignments()) or term.is_chosen]
 
 
 def _result(terms: list[_Term], glossaries: Collection[str], left_out: int, dry_run: bool) -> SyncResult:
@@ -191,12 +202,16 @@ def _write_term(client: Client, term: _Term, glossary_guid: str) -> None:
     guid = term.stored["guid"] if term.stored else _guids(client, TERM, {term.qualified_name})[term.qualified_name]
     if term.action == "updated":
         glossary.describe_term(client, guid, term.description)
-    new = []
+    new, withdrawn = [], []
     for action, claim, assignment in term.assignments():
         if not assignment:
             new.append((claim.guid, claim.status))
+        elif action == "removed":
+            withdrawn.append((claim.guid, assignment))
         elif action == "updated":
             glossary.set_status(client, assignment, claim.status)
+    for start in range(0, len(withdrawn), _BATCH):
+        glossary.unassign(client, guid, dict(withdrawn[start : start + _BATCH]))
     for start in range(0, len(new), _BATCH):
         glossary.assign(client, guid, dict(new[start : start + _BATCH]))
 

@@ -1,5 +1,6 @@
 """`terms export`, against the real Atlas. Glossaries belong to no cluster, so each test names its own."""
 
+import json
 import re
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from tests import truth
 from tests.atlas.catalogs import catalog_of
 from tests.atlas.cluster import live
 from tests.cli.program import run, run_json
+from tests.faults.test_retries import on_first_attempts, reply_lost_after_the_commit
+from tests.rigs.proxy import running_proxy
 
 SAMPLE = Path(__file__).parents[2] / "examples/terms.csv"
 HEADER = "term,glossary,description,target,status"
@@ -64,7 +67,7 @@ def test_statuses_follow_the_file_and_peoples_work_stays(cluster, export):
     cluster.send("POST", f"/glossary/terms/{guid}/assignedEntities", [by_hand])
 
     rows = ["T,G,First,news,REJECTED", "T,G,,WWW.A.org,SUGGESTED", "T,G,,www.b.org,SUGGESTED"]
-    assert "someone else made them: 1" in export(rows, "--status", "SUGGESTED").stdout
+    assert "someone else made them: 1" in export(rows, "--status", "SUGGESTED,REJECTED").stdout
     assert assigned(cluster, "T") == {"news": "OBSOLETE", "www.a.org": "DRAFT", "www.b.org": None}
     (edge,) = live(cluster.entity("nutch_crawl", "news"), "meanings")
     stored = cluster.server.get(f"/relationship/guid/{edge['relationshipGuid']}")["relationship"]
@@ -84,6 +87,63 @@ def test_an_assignment_that_was_removed_is_made_again(cluster, export):
     assert assigned(cluster, "T") == {}
     export(["T,G,,news,ACCEPTED"])
     assert assigned(cluster, "T") == {"news": "ACTIVE"}
+
+
+@pytest.mark.parametrize("before", ["ACCEPTED", "SUGGESTED", "REJECTED"])
+def test_a_rejected_term_comes_off_the_entity(before, cluster, export, writes):
+    kept = "T,G,,www.a.org,ACCEPTED"
+    for _ in range(2):  # the second time, Atlas also lists a deleted assignment
+        export([kept, f"T,G,,news,{before}"], "--status", f"ACCEPTED,{before}")
+        assert assigned(cluster, "T").keys() == {"news", "www.a.org"}
+        rows = [kept, "T,G,,news,REJECTED"]
+        writes.clear()
+        plan = json.loads(export(rows, "--dry-run", "--json").stdout)["changes"]
+        assert not writes
+        assert [plan["assignments"][count] for count in ("created", "updated", "removed", "unchanged")] == [0, 0, 1, 1]
+        assert plan["assignments"]["samples"]["removed"] == ["T on crawl:news"]
+        assert json.loads(export(rows, "--json").stdout)["changes"] == plan
+        assert assigned(cluster, "T") == {"www.a.org": "ACTIVE"}
+        assert not live(cluster.entity("nutch_crawl", "news"), "meanings")
+        writes.clear()
+        assert "Atlas needs no change." in export(rows).stdout
+        assert not writes
+
+
+def test_a_rejection_spares_other_peoples_assignments_and_rows_out_of_scope(cluster, export):
+    export(["T,G,,www.a.org,ACCEPTED", "T,G,,news,ACCEPTED"])
+    by_hand = {"guid": cluster.entity("nutch_domain", "a.org")["guid"]}
+    cluster.send("POST", f"/glossary/terms/{term(cluster, 'T')['guid']}/assignedEntities", [by_hand])
+    rows = [f"T,G,Unwanted,{target},REJECTED" for target in ("www.a.org", "domain:a.org", "news")]
+    assert "someone else made them: 1" in export(rows, "--domain", "a.org").stdout
+    assert assigned(cluster, "T") == {"news": "ACTIVE", "a.org": None}
+    assert not term(cluster, "T")["attributes"]["shortDescription"]
+
+
+def test_a_removal_is_safe_to_send_twice(cluster, export, monkeypatch):
+    export(["T,G,,news,ACCEPTED"])
+    with running_proxy(cluster.server.url) as proxy:
+        proxy.fault = on_first_attempts(reply_lost_after_the_commit)
+        monkeypatch.setenv("ATLAS_URL", proxy.url)
+        export(["T,G,,news,REJECTED"])
+    assert len(proxy.writes) == 2
+    assert assigned(cluster, "T") == {}
+
+
+def test_a_removal_that_atlas_refuses_does_not_pass_for_done(cluster, export, monkeypatch):
+    export(["T,G,,news,ACCEPTED", "T,G,,www.a.org,ACCEPTED"])
+    rows = ["T,G,,news,REJECTED", "T,G,,www.a.org,REJECTED"]
+
+    def someone_removes_one_first(request, relay):
+        if request.is_write:
+            cluster.send("PUT", request.path.partition("/v2")[2], json.loads(request.body)[:1])
+        return relay(request)
+
+    with running_proxy(cluster.server.url) as proxy, monkeypatch.context() as patch:
+        proxy.fault = someone_removes_one_first
+        patch.setenv("ATLAS_URL", proxy.url)
+        export(rows, code=1)
+    export(rows)
+    assert assigned(cluster, "T") == {}
 
 
 def test_scope(cluster, export):
