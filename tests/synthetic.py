@@ -100,6 +100,21 @@ def write_hostdb(crawl, records):
     return crawl
 
 
+def write_segment(folder, pages, listed):
+    """`pages` maps the URLs that were fetched and parsed to their times. `listed` is the fetch list."""
+    bodies = [(url, struct.pack(">i", -1) + text(url) * 2 + struct.pack(">i", 9) + bytes(20)) for url in pages]
+    outputs = {
+        "crawl_generate/part-r-00000": sequence_file([(url, datum(1)) for url in listed]),
+        "crawl_fetch/part-r-00000/data": sequence_file(
+            [(u, datum(0x21, fetched=t, interval=0)) for u, t in pages.items()]
+        ),
+        "content/part-r-00000/data": sequence_file(bodies, "org.apache.nutch.protocol.Content"),
+        "parse_data/part-r-00000/data": sequence_file(bodies, "org.apache.nutch.parse.ParseData"),
+    }
+    for name, data in outputs.items():
+        write(folder / name, data)
+
+
 def copy_crawl(name, folder, *, checksums=True):
     """A sample crawl that a test may damage."""
     ignore = shutil.ignore_patterns("truth", *([] if checksums else [".*.crc"]))

@@ -10,6 +10,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 CRAWLS = Path(__file__).parent / "crawls"
+CASES = Path(__file__).parent / "cases"
 NOW = datetime(2027, 1, 2, 16, tzinfo=UTC)
 """Shortly after the crawls ran."""
 

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from nutch_bridge.atlas import edges
 from nutch_bridge.atlas.client import Client, Json
+from nutch_bridge.atlas.desired import UNFINISHED
 from nutch_bridge.atlas.errors import ForbiddenError
 from nutch_bridge.atlas.model import Types
 from nutch_bridge.atlas.names import (
@@ -20,6 +21,7 @@ from nutch_bridge.atlas.names import (
     PROCESSES,
     SEEDLIST,
     SEGMENT,
+    SPELLINGS,
     Key,
     Names,
 )
@@ -71,9 +73,11 @@ class Job:
 
     def apply(self) -> None:
         """The time of the change goes first, to stand even if the run is killed. The totals go last."""
-        action, attributes = self.plan[self.crawl].action, self.plan[self.crawl].item.attributes
+        step = self.plan.get(self.crawl)  # a removal may be of orphans alone
+        action, attributes = (step.action, step.item.attributes) if step else ("unchanged", {})
+        unfinished = {"coverage": UNFINISHED} if "coverage" in attributes else {}
         if action in ("created", "updated"):
-            self._write_crawl({name: attributes[name] for name in _CRAWL_FIRST if name in attributes})
+            self._write_crawl({name: attributes[name] for name in _CRAWL_FIRST if name in attributes} | unfinished)
         for type_name in (SEEDLIST, SEGMENT):
             self._write_entities(type_name)
         is_purview = self.writer.client.is_purview
@@ -85,11 +89,14 @@ class Job:
         self._each("Linking hosts", old_hosts, size, partial(self._link, standing=standing))
         self._each("Writing hosts", self._keys(HOST, "created", "updated"), _ENTITIES_A_CALL, self._post_hosts)
         self._each("Updating host edges", self._keys(EDGE, "updated"), 1, self._update_edges)
+        for type_name in SPELLINGS.values():
+            self._each("Linking spellings", self._keys(type_name, "created"), 1, self._link_spellings)
         for type_name in (METRICS, INDEX, DATASET, *PROCESSES):
             self._write_entities(type_name)
         self._remove()
         if action in ("created", "updated"):
-            self._write_crawl(attributes)
+            is_lacking = any(self.plan[key].action == "created" for key in self.writer.rejected)
+            self._write_crawl(attributes | (unfinished if is_lacking else {}))
         if is_purview and writes(self.plan):
             self._read_back()
 
@@ -122,7 +129,7 @@ class Job:
                 send, size = (self._unlink, _REMOVALS_A_LIST) if name == EDGE else (self._delete, _ENTITIES_A_CALL)
                 self._each(f"Removing {KINDS[name]}", keys, size, send)
         except ForbiddenError as error:  # Atlas's stock steward role may write but not delete
-            if leaving[CRAWL]:
+            if self.crawl not in self.plan or leaving[CRAWL]:
                 raise
             left = (key for keys in leaving.values() for key in keys if key in self.writer.guids)
             self.writer.rejected.update(dict.fromkeys(left, str(error)))
@@ -195,6 +202,13 @@ class Job:
     def _update_edges(self, keys: Sequence[Key]) -> None:
         for key in keys:
             edges.update_edge(self.writer, self.plan[key].item)
+
+    def _link_spellings(self, keys: Sequence[Key]) -> None:
+        for key in keys:
+            if self.writer.can_write(key, *(ends := self.plan[key].item.links).values()):
+                references = {end: self.writer.reference(target) for end, target in ends.items()}
+                with self.writer.relationship_call(key):
+                    self.writer.client.upload_relationship({"typeName": key.type, "propagateTags": "BOTH"} | references)
 
     def _keys(self, type_name: str, *actions: Action) -> list[Key]:
         return [key for key, step in self.plan.items() if key.type == type_name and step.action in actions]

@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import partialmethod
 from typing import Any
 from urllib.parse import quote_plus
@@ -44,6 +46,7 @@ class Client(AtlasClient):  # type: ignore[misc]
     """All of pyapacheatlas's traffic passes through its four `_*_http` methods."""
 
     retry = RETRY
+    _date: str | None = None
 
     def __init__(self, connection: Connection, session: requests.Session) -> None:
         super().__init__("/v2", glossary=None)  # so its URLs are paths, for whichever server is active
@@ -55,6 +58,13 @@ class Client(AtlasClient):  # type: ignore[misc]
     @property
     def server(self) -> str:
         return self._servers.active
+
+    @property
+    def now(self) -> datetime:
+        """The time by the server's clock, as of its last reply. Without that, by this machine's."""
+        with suppress(ValueError):
+            return parsedate_to_datetime(self._date or "").astimezone(UTC)
+        return datetime.now(UTC)
 
     def call(self, method: str, path: str, params: Json | None = None, json: Any = None) -> Any:
         """For what pyapacheatlas has no method. `path` follows `/api/atlas`."""
@@ -105,6 +115,7 @@ class Client(AtlasClient):  # type: ignore[misc]
         options: Json = {"timeout": connection.timeout} | connection.tls.request_options | content
         try:
             response = self._session.request(method, url, allow_redirects=False, stream=True, **options)
+            self._date = response.headers.get("Date")
             log.debug("%s %s: %d", method, url.partition("?")[0], response.status_code)
             return body_of(response, server, connection)
         except OSError as error:

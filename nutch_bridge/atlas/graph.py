@@ -1,21 +1,29 @@
 """Reading entities, and following their relationships."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from nutch_bridge.atlas.client import Client, Json, query_batches
 from nutch_bridge.atlas.errors import RejectedError
 
-_NO_SUCH_TYPE = "ATLAS-400-00-014"
+_NO_SUCH_TYPE = ("ATLAS-400-00-014", "ATLAS-400-00-00A")  # from a read by name, and from a search
 
 
 def named(client: Client, type_name: str, qualified_names: Iterable[str], *, related: bool = True) -> list[Json]:
     """Those that exist, of a type or its subtypes. A type that the server lacks has none."""
-    try:
+    with missing_type_as_empty():
         return _read_all(client, type_name, qualified_names, related)
+    return []
+
+
+@contextmanager
+def missing_type_as_empty() -> Iterator[None]:
+    """Leave the block if Atlas says that it lacks the type that was asked for."""
+    try:
+        yield
     except RejectedError as error:
-        if error.code != _NO_SUCH_TYPE:
+        if error.code not in _NO_SUCH_TYPE:
             raise
-        return []
 
 
 def by_guid(client: Client, guids: Iterable[str]) -> list[Json]:

@@ -1,55 +1,33 @@
 """What a takedown request touches: the crawls that hold a site, and all that was made from them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
-
-import pyarrow as pa
-import pyarrow.compute as pc
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from nutch_bridge.atlas.client import Client, Json, connect
 from nutch_bridge.atlas.connection import Connection
+from nutch_bridge.atlas.desired import UNFINISHED, epoch_ms, from_epoch_ms
 from nutch_bridge.atlas.graph import by_guid, linked, named
 from nutch_bridge.atlas.lineage import Node, walk
-from nutch_bridge.atlas.names import CRAWL, DOMAIN, HOST, METRICS, Names
-from nutch_bridge.catalog.run import Run
-from nutch_bridge.catalog.selection import HostSelection
+from nutch_bridge.atlas.names import CRAWL, DATASET, DOMAIN, HOST, INDEX, METRICS, Names
+from nutch_bridge.atlas.search import search, short_name, where
+from nutch_bridge.catalog.holdings import HeldHost, HeldSegment, Holding, holdings
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.sites import endings, site_name, spellings
-
-
-@dataclass(frozen=True)
-class HeldHost:
-    """One host in one crawl. None means unknown."""
-
-    hostname: str
-    fetched_count: int | None
-    unfetched_count: int | None
-    gone_count: int | None
-    last_fetch_time: datetime | None
-    indexed_count: int | None = None
-    in_atlas: bool = True
-
-
-@dataclass(frozen=True)
-class HeldSegment:
-    """The site's share of one segment."""
-
-    segment_name: str
-    path: str
-    page_count: int | None
-    last_fetch_time: datetime | None
+from nutch_bridge.wording import counted
 
 
 @dataclass(frozen=True)
 class CrawlImpact:
     crawl: Node
+    """Its `guid` is empty if only the local catalog has it. The same goes for an index among the `datasets`."""
     hosts: list[HeldHost]
     segments: list[HeldSegment] | None
-    """None if the local catalog does not have the crawl."""
+    """None if it is unknown whether any holds the site."""
     datasets: list[Node]
-    """All that is downstream, nearest first."""
+    """All that is known to be downstream, nearest first."""
+    as_of: datetime | None
 
 
 @dataclass(frozen=True)
@@ -57,41 +35,133 @@ class Impact:
     site: str
     cluster: str
     crawls: list[CrawlImpact]
+    """Those that are known to hold the site."""
+    searched: dict[str, datetime | None]
+    """Every crawl that was looked at, with the time of the scan that the answer rests on."""
+    as_of: datetime | None
+    """The oldest of those times, or None if one is unknown."""
+    unseen: list[str]
+    """What could not be looked at, and so may hold the site too."""
 
 
 def impact(site: str, connection: Connection, *, cluster: str = "primary", store: Store | None = None) -> Impact:
-    """The crawls in Atlas that hold a host at or under `site`. `store` adds what only the local catalog knows."""
+    """The crawls that hold a host at or under `site`. `store` adds what only the local catalog knows."""
     connection.require_atlas("impact", "pages its lineage, so datasets could be missed")
     site = site_name(site)
-    wanted = spellings(site)
-    runs = dict(_latest_runs(store)) if store else {}
+    with store.reading() if store else nullcontext():
+        local, unseen = holdings(store, site) if store else ({}, [])
+    crawls, searched = [], {}
     with connect(connection) as client:
-        held = _in_atlas(client, wanted, cluster)
-        for crawl_id, run in runs.items():
-            for host in _in_run(run, wanted):
-                held[crawl_id].setdefault(host.hostname, host)
-        crawls = [
-            _of_crawl(client, crawl, held[crawl_id], runs.get(crawl_id), wanted)
-            for crawl_id in sorted(held)
-            for crawl in named(client, CRAWL, [Names(crawl_id, cluster).crawl.qualified_name])
-        ]
-    return Impact(site, cluster, crawls)
+        published = _published_hosts(client, spellings(site), cluster)
+        listed = filter(None, (short_name(header, cluster) for header in search(client, CRAWL)))
+        for crawl_id in sorted({*listed, *published, *local}):
+            names = Names(crawl_id, cluster)
+            entity = next(iter(named(client, CRAWL, [names.crawl.qualified_name], related=False)), None)
+            if entity or crawl_id in local:
+                view = _View(names, entity, published.get(crawl_id, {}), local.get(crawl_id))
+                searched[crawl_id] = view.as_of
+                unseen += [f"{crawl_id}: {reason}" for reason in dict.fromkeys(view.blind_spots())]
+                if hosts := view.hosts():
+                    crawl, datasets = view.downstream(client)
+                    crawls.append(CrawlImpact(crawl, hosts, view.segments(), datasets, view.as_of))
+    if not searched:
+        unseen.append(f"Neither Atlas nor the local catalog has any crawl in the cluster {cluster}. Check --cluster")
+    times = [time for time in searched.values() if time]
+    return Impact(site, cluster, crawls, searched, min(times) if times and all(searched.values()) else None, unseen)
 
 
-def _of_crawl(client: Client, crawl: Json, hosts: dict[str, HeldHost], run: Run | None, site: set[str]) -> CrawlImpact:
-    """A dataset can be made straight from a segment. Each counts, unless it is known not to hold the site."""
-    segments, clear = _segments(run, site) if run else (None, set())
-    suspect = [entry["guid"] for entry in linked(crawl, "segments") if entry["displayText"] not in clear]
-    starts = [Node.of(entity) for entity in (crawl, *by_guid(client, suspect))]
-    reached = dict.fromkeys(step.far for step in walk(client, starts, "downstream"))
-    datasets = [node for node in reached if not node.is_process and node not in starts]
-    return CrawlImpact(starts[0], [hosts[name] for name in sorted(hosts)], segments, datasets)
+@dataclass(frozen=True)
+class _View:
+    """One crawl, as Atlas and the local catalog know it. At least one of them does."""
+
+    names: Names
+    entity: Json | None
+    published: dict[str, HeldHost]
+    local: Holding | None
+
+    @property
+    def stored(self) -> Json:
+        return self.entity["attributes"] if self.entity else {}
+
+    @property
+    def current(self) -> Holding | None:
+        """The local catalog's part, unless another machine has published a later scan."""
+        if not (self.local and self.entity):
+            return self.local
+        scanned = epoch_ms(self.local.as_of)
+        if last_change := self.stored.get("lastChangeTime"):
+            return self.local if scanned >= last_change else None
+        is_same = self.stored.get("urlCount") == self.local.url_count
+        return self.local if is_same or scanned >= self.entity["updateTime"] else None
+
+    @property
+    def as_of(self) -> datetime | None:
+        return self.current.as_of if self.current else from_epoch_ms(self.stored.get("lastChangeTime"))
+
+    def hosts(self) -> list[HeldHost]:
+        hosts = (self.local.hosts if self.local else {}) | self.published
+        for name, host in self.current.hosts.items() if self.current else ():
+            if name in self.published:
+                hosts[name] = replace(host, indexed_count=self.published[name].indexed_count, in_atlas=True)
+        return [hosts[name] for name in sorted(hosts)]
+
+    def segments(self) -> list[HeldSegment] | None:
+        if not self.current:
+            return None
+        return self.current.segments or (None if self._unread() else [])
+
+    def blind_spots(self) -> Iterator[str]:
+        yield from self._unread()
+        if not self.entity and self.hosts():
+            yield "it is not in Atlas, so nothing downstream is known but its declared indexes"
+        if self.current:
+            return
+        if not self.stored.get("coverage"):
+            yield (
+                "Atlas does not say how much of it is there. "
+                "Run `nutch-bridge model install`, and import it again with the extended model"
+            )
+        elif self.stored["coverage"] == UNFINISHED:
+            yield "its last import has not written everything to Atlas"
+        elif left_out := self.stored["unpublishedHostCount"]:
+            yield f"host selection left {counted(left_out, 'host')} out of Atlas. Ask on the machine that imports it"
+        if self.published:
+            yield "only the machine that imports it knows which segments hold the site"
+
+    def downstream(self, client: Client) -> tuple[Node, list[Node]]:
+        """The crawl, and what was made from it, from its segments that may hold the site, or from its indexes."""
+        crawl, starts = Node(self.names.crawl_id, CRAWL, self.names.crawl.qualified_name, guid=""), []
+        if self.entity:
+            clear = self.current.clear_segments if self.current else set()
+            segments = linked(by_guid(client, [self.entity["guid"]])[0], "segments")
+            suspect = by_guid(client, (entry["guid"] for entry in segments if entry["displayText"] not in clear))
+            crawl = Node.of(self.entity)
+            starts = [crawl, *map(Node.of, suspect)]
+        indexes = [self._index(client, name) for name in self.current.indexes] if self.current else []
+        reached = [step.far for step in walk(client, starts + [node for node in indexes if node.guid], "downstream")]
+        return crawl, [node for node in dict.fromkeys(indexes + reached) if not node.is_process and node not in starts]
+
+    def _unread(self) -> list[str]:
+        in_atlas = (self.stored.get("unreadParts") or "").splitlines()
+        if not self.current:
+            return in_atlas
+        return self.current.unread + (in_atlas if self.current.is_published else [])
+
+    def _index(self, client: Client, name: str) -> Node:
+        """A declared index, which an import with `--offline` has not put in Atlas."""
+        qualified_name = self.names.dataset(name).qualified_name
+        found = [e for kind in (INDEX, DATASET) for e in named(client, kind, [qualified_name], related=False)]
+        indexes = [Node.of(entity) for entity in found if entity["typeName"] in (INDEX, DATASET)]
+        return indexes[0] if indexes else Node(name, INDEX, qualified_name, guid="")
 
 
-def _in_atlas(client: Client, site: set[str], cluster: str) -> dict[str, dict[str, HeldHost]]:
+def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, dict[str, HeldHost]]:
     """By crawl id and host name."""
-    above = (f"{ending}@{cluster}" for name in site for ending in endings(name))
-    members = (entry["displayText"] for domain in named(client, DOMAIN, above) for entry in linked(domain, "hosts"))
+    # A host's domain is usually at or above the site. Under a public suffix or an unlisted one, it is below.
+    below = search(client, DOMAIN, *(where("name", "endsWith", f".{name}") for name in site))
+    domains = {*(ending for name in site for ending in endings(name)), *(short_name(h, cluster) for h in below)}
+    found = named(client, DOMAIN, (f"{domain}@{cluster}" for domain in domains if domain))
+    members = (entry["displayText"] for domain in found for entry in linked(domain, "hosts"))
     hostnames = site | {name for name in members if site.intersection(endings(name))}
     edges = {
         (edge["guid"], host["attributes"]["hostname"]): edge.get("relationshipAttributes", {}).get("attributes", {})
@@ -105,9 +175,9 @@ def _in_atlas(client: Client, site: set[str], cluster: str) -> dict[str, dict[st
         for (guid, hostname), edge in edges.items()
         if edge.get("fetchedCount") is None
     )
-    found = (entity["attributes"] for entity in named(client, METRICS, bare, related=False))
-    metrics = {(values["crawlId"], values["hostname"]): values for values in found}
-    held: dict[str, dict[str, HeldHost]] = defaultdict(dict)
+    measured = (entity["attributes"] for entity in named(client, METRICS, bare, related=False))
+    metrics = {(values["crawlId"], values["hostname"]): values for values in measured}
+    held: dict[str, dict[str, HeldHost]] = {crawl_id: {} for crawl_id in crawl_ids.values()}
     for (guid, hostname), edge in edges.items():
         held[crawl_ids[guid]][hostname] = _held_host(hostname, edge | metrics.get((crawl_ids[guid], hostname), {}))
     return held
@@ -120,44 +190,11 @@ def _crawl_id(client: Client, guid: str) -> str:
 
 
 def _held_host(hostname: str, values: Json) -> HeldHost:
-    fetched_at = values.get("lastFetchTime")  # on an entity, 0 stands for unknown
     return HeldHost(
         hostname,
         fetched_count=values.get("fetchedCount"),
         unfetched_count=values.get("unfetchedCount"),
         gone_count=values.get("goneCount"),
-        last_fetch_time=datetime.fromtimestamp(fetched_at / 1000, UTC) if fetched_at else None,
+        last_fetch_time=from_epoch_ms(values.get("lastFetchTime")),
         indexed_count=values.get("indexedCount"),
     )
-
-
-def _latest_runs(store: Store) -> Iterator[tuple[str, Run]]:
-    for crawl_id in store.crawl_ids():
-        if run := next(store.with_tables(crawl_id), None):
-            yield crawl_id, run
-
-
-def _in_run(run: Run, site: set[str]) -> Iterator[HeldHost]:
-    """Host selection can keep a host out of Atlas, though the crawl holds it."""
-    hosts = run.table("hosts")
-    for row in hosts.filter(HostSelection("all", include_domains=tuple(site)).mask(hosts)).to_pylist():
-        if row["url_count"] or row["segment_count"]:
-            yield HeldHost(**{name: row[name] for name in row.keys() & HeldHost.__annotations__}, in_atlas=False)
-
-
-def _segments(run: Run, site: set[str]) -> tuple[list[HeldSegment], set[str]]:
-    """The segments that hold the site, and the names of those that were read to the end and do not."""
-    rows = run.table("segment_hosts")
-    under = [name for name in pc.unique(rows["hostname"]).to_pylist() if site.intersection(endings(name))]
-    shares = (
-        rows.filter(pc.is_in(rows["hostname"], pa.array(under, pa.string())))
-        .group_by("segment_name")
-        .aggregate([("succeeded_count", "sum"), ("last_fetch_time", "max")])
-    )
-    segments = {row["segment_name"]: row for row in run.table("segments").to_pylist()}
-    held = [
-        HeldSegment(name, segments[name]["path"], pages, last_fetch)
-        for name, pages, last_fetch in map(dict.values, shares.sort_by("segment_name").to_pylist())
-    ]
-    finished = {name for name, row in segments.items() if row["state"] in ("fetched", "parsed")}
-    return held, finished - {segment.segment_name for segment in held}

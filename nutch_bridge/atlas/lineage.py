@@ -9,6 +9,7 @@ from nutch_bridge.atlas.client import Client, Json, connect
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.graph import by_guid, named, neighbours
 from nutch_bridge.atlas.names import CRAWL, SEEDLIST, SEGMENT
+from nutch_bridge.atlas.search import search, where
 from nutch_bridge.errors import AtlasError, UsageError
 
 Way = Literal["upstream", "downstream"]
@@ -134,10 +135,7 @@ def _qualified(client: Client, name: str, type_name: str | None) -> list[Node]:
 
 
 def _search(client: Client, name: str, type_name: str | None) -> Iterator[Node]:
-    """The only search that the bridge makes. The name travels as a value, never as part of a query."""
-    condition = {"attributeName": "name", "operator": "eq", "attributeValue": name}
     for supertype in (_DATASET, _PROCESS):
-        query = {"typeName": supertype, "entityFilters": condition, "excludeDeletedEntities": True, "limit": 1000}
-        for header in client.call("POST", "/v2/search/basic", json=query).get("entities", []):
+        for header in search(client, supertype, where("name", "eq", name)):
             if header["attributes"].get("name") == name:
                 yield Node.of(header, is_process=supertype == _PROCESS)

@@ -19,6 +19,8 @@ DATASET = "DataSet"
 INJECT_PROCESS = "nutch_inject_process"
 INDEX_PROCESS = "nutch_index_process"
 PROCESSES = (INJECT_PROCESS, INDEX_PROCESS)
+SPELLINGS = {HOST: "nutch_host_spellings", DOMAIN: "nutch_domain_spellings"}
+"""The relationship between the Unicode and the Punycode spelling of one name, by the type at its ends."""
 
 KINDS = {
     CRAWL: "crawls",
@@ -27,6 +29,8 @@ KINDS = {
     DOMAIN: "domains",
     HOST: "hosts",
     EDGE: "host edges",
+    SPELLINGS[DOMAIN]: "links between a domain's spellings",
+    SPELLINGS[HOST]: "links between a host's spellings",
     METRICS: "host metrics",
     INDEX: "indexes",
     DATASET: "index datasets",
@@ -54,6 +58,8 @@ class Names:
     crawl_id: str
     cluster: str
     for_purview: bool = False
+    clashing_segments: frozenset[str] = frozenset()
+    """The segments whose usual name is another's: `a.b.1` fits the crawl `a` as well as the crawl `a.b`."""
 
     def __post_init__(self) -> None:
         check_name("crawl id", self.crawl_id)
@@ -68,7 +74,13 @@ class Names:
         return self._key(SEEDLIST, f"{self.crawl_id}.seeds")
 
     def segment(self, segment_name: str) -> Key:
-        return self._key(SEGMENT, f"{self.crawl_id}.{segment_name}")
+        usual, spare = self.segment_keys(segment_name)
+        return spare if segment_name in self.clashing_segments else usual
+
+    def segment_keys(self, segment_name: str) -> tuple[Key, Key]:
+        """The usual key, and one that no other segment can have, since a segment's name holds no slash."""
+        crawl_id = self.crawl_id
+        return self._key(SEGMENT, f"{crawl_id}.{segment_name}"), self._key(SEGMENT, f"{crawl_id}/{segment_name}/")
 
     def domain(self, domain: str) -> Key:
         return self._key(DOMAIN, domain)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nutch_bridge.atlas.client import Client, Json, query_batches
 from nutch_bridge.atlas.graph import entries, is_live, linked, neighbours, read_batch
-from nutch_bridge.atlas.names import CRAWL, DOMAIN, EDGE, PROCESSES, Key, Names
+from nutch_bridge.atlas.names import CRAWL, DOMAIN, EDGE, PROCESSES, SEGMENT, Key, Names
 from nutch_bridge.progress import Progress, no_progress
 from nutch_bridge.threads import map_in_order
 
@@ -42,7 +42,7 @@ def observe_crawl(client: Client, names: Names, progress: Progress) -> Observed:
     crawl = found[0]
     batches = [(None, batch) for batch in query_batches(sorted(neighbours(crawl, *_MEMBER_ENDS)))]
     entities = list(_read(client, batches, "Reading the crawl from Atlas", progress))
-    observed = dict([(key, _stored(crawl)), *entities])
+    observed = {key: _stored(crawl)} | {key: stored for key, stored in entities if not _is_anothers(key, stored, names)}
     keys = {stored.guid: key for key, stored in entities}
     for entry in sorted(linked(crawl, "hosts"), key=lambda entry: entry["guid"]):
         attributes = entry.get("relationshipAttributes", {}).get("attributes", {})
@@ -57,6 +57,19 @@ def look_up(client: Client, keys: Iterable[Key], progress: Progress = no_progres
         names[key.type].append(key.qualified_name)
     batches = [(type_name, batch) for type_name in names for batch in query_batches(names[type_name])]
     return dict(_read(client, batches, "Looking up names in Atlas", progress))
+
+
+def clashing_segments(client: Client, names: Names, segment_names: list[str], observed: Observed) -> frozenset[str]:
+    """Those of a crawl's segments whose usual qualified name belongs to a segment of another crawl, or once did."""
+    keys = {name: names.segment_keys(name) for name in segment_names}
+    # Two crawls can spell one name only if one of them has a dot in its id, or in the segment's name.
+    doubtful = [usual for name, (usual, _) in keys.items() if "." in names.crawl_id + name and usual not in observed]
+    taken = {key for key, stored in look_up(client, doubtful).items() if _is_anothers(key, stored, names)}
+    return frozenset(name for name, (usual, spare) in keys.items() if usual in taken or spare in observed)
+
+
+def _is_anothers(key: Key, stored: Stored, names: Names) -> bool:
+    return key.type == SEGMENT and key not in names.segment_keys(stored.attributes["segmentName"])
 
 
 def twin_hosts(observed: Observed, names: Names) -> list[str]:

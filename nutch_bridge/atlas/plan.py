@@ -9,6 +9,7 @@ from nutch_bridge.atlas.desired import EDGE_ATTRIBUTES, Attributes, Item
 from nutch_bridge.atlas.names import EDGE, HOST, KINDS, PROCESSES, Key
 from nutch_bridge.atlas.observed import Observed, Stored
 from nutch_bridge.atlas.result import Change
+from nutch_bridge.catalog.metrics import Metric
 
 Action = Literal["created", "updated", "removed", "unchanged"]
 
@@ -27,9 +28,8 @@ class Step:
 Plan = dict[Key, Step]
 
 
-def diff(desired: Iterable[Item], observed: Observed, leaving: Collection[Key], *, complete: bool) -> Plan:
-    """Only a `complete` scan is believed when it says that a stored value is no longer known."""
-    plan = {item.key: _step(item, observed, complete) for item in desired}
+def diff(desired: Iterable[Item], observed: Observed, leaving: Collection[Key]) -> Plan:
+    plan = {item.key: _step(item, observed) for item in desired}
     return plan | {key: _departure(key, observed) for key in leaving}
 
 
@@ -64,7 +64,7 @@ def change_of(outcomes: list[tuple[Action, str]]) -> Change:
     return Change(**{action: len(found) for action, found in names.items()}, samples=samples)
 
 
-def _step(item: Item, observed: Observed, complete: bool) -> Step:
+def _step(item: Item, observed: Observed) -> Step:
     known = {name: value for name, value in item.attributes.items() if value is not None}
     stored = observed.get(item.key)
     if stored is None:
@@ -72,10 +72,20 @@ def _step(item: Item, observed: Observed, complete: bool) -> Step:
     if item.key.type == HOST:
         attributes = _shared(known, stored)
     else:
-        attributes = known | (_forgotten(item, stored) if complete else {})
+        attributes = known | _forgotten(item, stored)
+        for name in item.inexact.keys() & attributes.keys():
+            if not _goes_further(item.inexact[name], attributes[name], stored.attributes.get(name)):
+                del attributes[name]
     is_current = all(_same(value, stored.attributes.get(name)) for name, value in attributes.items())
     is_linked = all(link_state(item.key, target, observed) == "live" for target in item.links.values())
     return Step("unchanged" if is_current and is_linked else "updated", replace(item, attributes=attributes))
+
+
+def _goes_further(metric: Metric, bound: Any, stored: Any) -> bool:
+    """Whether a value from a part of the crawl says more than the stored one, which may be from all of it."""
+    if bound is None or not stored:
+        return bound is not None
+    return bool(bound < stored if metric.merge == "min" else bound > stored)
 
 
 def _shared(host: Attributes, stored: Stored) -> Attributes:
@@ -96,7 +106,7 @@ def _departure(key: Key, observed: Observed) -> Step:
     attributes = observed[key].attributes
     if key.type == EDGE and any(value for name, value in attributes.items() if name not in EDGE_ATTRIBUTES):
         # The index still holds pages of this host, and the index writer's record of that stays.
-        return _step(Item(key, dict.fromkeys(EDGE_ATTRIBUTES)), observed, complete=True)
+        return _step(Item(key, dict.fromkeys(EDGE_ATTRIBUTES)), observed)
     return Step("removed", Item(key, {}))
 
 

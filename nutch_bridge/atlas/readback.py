@@ -17,7 +17,7 @@ def shortfalls(client: Client, names: Names, plan: Plan, progress: Progress) -> 
 def _shortfall(key: Key, step: Step, found: Observed) -> str | None:
     if step.action == "removed":
         return "It is still there when read back." if key in found else None
-    match diff([step.item], found, (), complete=True)[key].action:
+    match diff([step.item], found, ())[key].action:
         case "created":
             return "It is missing when read back."
         case "updated" if key.type == EDGE:

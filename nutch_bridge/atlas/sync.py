@@ -3,16 +3,21 @@
 from collections.abc import Set
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from datetime import datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nutch_bridge.atlas.apply import Job
 from nutch_bridge.atlas.client import Client, connect
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.desired import (
+    UNFINISHED,
     Item,
+    chosen_hosts,
     desired_items,
     epoch_ms,
     held_by,
-    hosts_to_publish,
 )
 from nutch_bridge.atlas.errors import GuardError, TypesForbiddenError
 from nutch_bridge.atlas.lock import writers_turn
@@ -27,13 +32,16 @@ from nutch_bridge.atlas.model import (
     model_types,
     server_types,
 )
-from nutch_bridge.atlas.names import CRAWL, DATASET, EDGE, INDEX, METRICS, Names
-from nutch_bridge.atlas.observed import Observed, look_up, observe_crawl, twin_hosts
+from nutch_bridge.atlas.names import CRAWL, DATASET, EDGE, HOST, INDEX, METRICS, SEGMENT, Names
+from nutch_bridge.atlas.observed import Observed, clashing_segments, look_up, observe_crawl, twin_hosts
+from nutch_bridge.atlas.orphans import adoptions, find_orphans
 from nutch_bridge.atlas.plan import Plan, Step, change_of, diff, writes
 from nutch_bridge.atlas.processes import lineage_items, undeclared
 from nutch_bridge.atlas.result import SyncResult
-from nutch_bridge.atlas.safety import departures, objection
+from nutch_bridge.atlas.safety import departures, objection, with_segments_elsewhere
+from nutch_bridge.atlas.tags import classified_hosts, spelling_links
 from nutch_bridge.catalog.crawl import CrawlCatalog
+from nutch_bridge.catalog.run import CLOCK_TOLERANCE
 from nutch_bridge.catalog.selection import HostSelection
 from nutch_bridge.progress import Progress, no_progress
 from nutch_bridge.sites import LONGEST_HOSTNAME
@@ -83,20 +91,34 @@ def publish(
 
 
 def _sync(client: Client, request: _Request, present: Types, new_types: Types) -> SyncResult:
-    catalog, names = request.catalog, request.names
     types = common_types(present | new_types, request.model)
-    desired, observed, notes = _desired_and_observed(client, request, types, readable=present.keys())
+    observed = _observe(client, request, types, readable=present.keys())
+    segment_names = request.catalog.segments["segment_name"].to_pylist() if SEGMENT in present else []
+    names = replace(request.names, clashing_segments=clashing_segments(client, request.names, segment_names, observed))
+    catalog = with_segments_elsewhere(request.catalog, names, observed)
+    unread = catalog.skipped[len(request.catalog.skipped) :]
+    request = replace(request, catalog=catalog, names=names)
 
+    desired, notes = _desired(client, request, types, present.keys(), observed)
+    keys = {item.key for item in desired}
     twins = twin_hosts(observed, names)
-    gone, why_others_stay = departures(catalog, {item.key for item in desired}, observed)
     spared = {key for name in twins for key in (names.edge(name), names.metrics(name))}
-    leaving = [key for key in gone if key.type in types and key not in spared]
-    plan = diff(desired, observed, leaving, complete=not catalog.skipped)
-    if writes(plan) and "lastChangeTime" in attribute_names(types[CRAWL]):
-        plan = _with_change_time(plan, request)
+    leaving = [key for key in departures(catalog, names, keys, observed) if key.type in types and key not in spared]
+    desired += held_by(types, list(adoptions(names, observed, keys.union(leaving))))
+    wanted = {key: None for item in desired for key in (item.key, *item.links.values()) if key not in observed}
+    observed |= look_up(client, (key for key in wanted if key.type in present.keys() - {CRAWL, EDGE}), request.progress)
+    if catalog.coverage.blind_spots and any(key.type == EDGE and key not in keys for key in observed):
+        notes.append("No host is removed, because a part of the crawl that was not read may hold it.")
 
-    job = Job.of(plan, names, observed, types, client, request.progress)
-    refusal = "" if request.force else objection(catalog, plan, observed, names.crawl, leaving)
+    plan = diff(desired, observed, leaving)
+    links, other_spellings = spelling_links(client, names, plan, () if client.is_purview else types.keys())
+    plan |= links
+    if writes(plan) and "lastChangeTime" in attribute_names(types[CRAWL]):
+        is_future = catalog.scanned_at > client.now + CLOCK_TOLERANCE  # such a stamp would bar every later import
+        plan = _with_change_time(plan, names, client.now if is_future else catalog.scanned_at)
+
+    job = Job.of(plan, names, other_spellings | observed, types, client, request.progress)
+    refusal = "" if request.force else objection(catalog, names, plan, observed, leaving, client.now)
     dry_run = request.dry_run or bool(refusal)
     if not dry_run:
         create_types(client, new_types)
@@ -107,43 +129,56 @@ def _sync(client: Client, request: _Request, present: Types, new_types: Types) -
     result = replace(
         result,
         changes=created | result.changes,
-        notes=(*notes, *why_others_stay, *_model_notes(request, present | new_types, observed)),
-        undone=(*result.undone, *map(_twin_report, twins), *undeclared(catalog, names, plan)),
+        notes=(*notes, *_model_notes(request, present | new_types, observed)),
+        undone=(*unread, *result.undone, *map(_twin_report, twins), *undeclared(catalog, names, plan)),
     )
     if refusal:
         raise GuardError(f"{refusal} Nothing was written. If it is right, use --force.", result)
     return result
 
 
-def _desired_and_observed(
-    client: Client, request: _Request, types: Types, readable: Set[str]
-) -> tuple[list[Item], Observed, list[str]]:
-    """Each needs the other: linked hosts are desired, and desired ones are looked up. Also gives notes."""
-    catalog, names = request.catalog, request.names
+def _observe(client: Client, request: _Request, types: Types, readable: Set[str]) -> Observed:
+    """Orphans take a search, so they are looked for only until an import has finished with this crawl entity."""
+    names = request.names
     observed = observe_crawl(client, names, request.progress) if CRAWL in readable else {}
-    hosts = hosts_to_publish(catalog, names, request.selection, observed)
+    is_new = names.crawl not in observed
+    if is_new or (
+        "coverage" in attribute_names(types[CRAWL])
+        and observed[names.crawl].attributes.get("coverage") in (None, UNFINISHED)
+    ):
+        observed |= find_orphans(client, names, readable & types.keys(), observed)
+    return observed
+
+
+def _desired(
+    client: Client, request: _Request, types: Types, readable: Set[str], observed: Observed
+) -> tuple[list[Item], list[str]]:
+    """The items and notes. Adds the declared indexes that Atlas has to `observed`."""
+    catalog, names, notes = request.catalog, request.names, []
+    chosen = chosen_hosts(catalog.hosts, names, request.selection, observed)
+    if METRICS in types and HOST in readable and not client.is_purview:  # elsewhere, no tag reaches a crawl
+        sites = catalog.hosts.select(["hostname", "domain", "url_count"])
+        if tagged := classified_hosts(client, names, sites.filter(chosen), sites.filter(pc.invert(chosen))):
+            chosen = pc.or_(chosen, pc.is_in(sites["hostname"], pa.array(tagged)))
+            added = counted(len(tagged), "host")
+            notes.append(f"Added {added} despite host selection, so that their classifications reach the crawl.")
+    hosts = catalog.hosts.filter(chosen)
     edge_metrics = request.edge_metrics or METRICS not in types
     datasets = look_up(client, (names.dataset(index.name) for index in catalog.indexes or ()))
     observed |= {key: stored for key, stored in datasets.items() if key.type in (DATASET, INDEX)}
     items = desired_items(catalog, hosts, names, edge_metrics=edge_metrics)
-    desired = held_by(types, [*items, *lineage_items(catalog, names, types, datasets)])
 
-    by_name = readable - {CRAWL, EDGE}
-    unseen = (item.key for item in desired if item.key.type in by_name and item.key not in observed)
-    observed |= look_up(client, unseen, request.progress)
-
-    notes = []
     if too_long := sum(len(name) > LONGEST_HOSTNAME for name in hosts["hostname"].to_pylist()):
         notes.append(f"Left out: {counted(too_long, 'host name')} of over {LONGEST_HOSTNAME} characters.")
     if edge_metrics != request.edge_metrics:
         notes.append("The metrics stay on the edges, because there are no metrics entities to hold them.")
-    return desired, observed, notes
+    return held_by(types, [*items, *lineage_items(catalog, names, types, datasets)]), notes
 
 
-def _with_change_time(plan: Plan, request: _Request) -> Plan:
+def _with_change_time(plan: Plan, names: Names, time: datetime) -> Plan:
     """Set only along with another change, or no import would ever find Atlas unchanged."""
-    step = plan[request.names.crawl]
-    attributes = step.item.attributes | {"lastChangeTime": epoch_ms(request.catalog.scanned_at)}
+    step = plan[names.crawl]
+    attributes = step.item.attributes | {"lastChangeTime": epoch_ms(time)}
     action = "updated" if step.action == "unchanged" else step.action
     return plan | {step.item.key: Step(action, replace(step.item, attributes=attributes))}
 

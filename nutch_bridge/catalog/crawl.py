@@ -1,5 +1,7 @@
 """What a scan knows about a crawl."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -7,6 +9,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
+from nutch_bridge.catalog.coverage import Coverage
 from nutch_bridge.errors import UsageError
 
 MAX_NAME = 240
@@ -53,6 +56,7 @@ class CrawlCatalog:
     scanned_at: datetime
     """When the scan began, in UTC."""
     sources: Sources
+    coverage: Coverage
     totals: dict[str, Any]
     """A value or None for each of `metrics.CRAWL_METRICS`, by name."""
     hosts: pa.Table = field(repr=False)
@@ -70,8 +74,37 @@ class CrawlCatalog:
     hostless_samples: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What an operator should know about the numbers."""
-    skipped: tuple[str, ...] = ()
-    """What was found but could not be read, and why. With any, the catalog is incomplete."""
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        """What was found but could not be read, and why. With any, the catalog is incomplete."""
+        return tuple(map(str, self.coverage.gaps))
+
+    @property
+    def has_own_segments(self) -> bool:
+        """Whether the segments that were read are those beside the CrawlDb."""
+        return self.sources.segments == f"{_crawl_folder(self.sources.crawldb or '')}/segments"
+
+    def accounts_for(self, folder: str, crawldb: str | None, segment_names: Iterable[str]) -> bool:
+        """Whether this scan can tell what became of the segments that an earlier import found in `folder`.
+
+        It can if it looked in the same folder, or if it read the folder to which the crawl has moved. A move shows in
+        another directory for the CrawlDb, which was then at `crawldb`, or in one of the segments being found again.
+        """
+        if self.coverage.segments_folder and _plain(self.coverage.segments_folder) == _plain(folder):
+            return self.coverage.sources["segments"] in ("read", "absent")
+        then, now = (path and _crawl_folder(path) for path in (crawldb, self.sources.crawldb))
+        is_found_again = not set(segment_names).isdisjoint(self.segments["segment_name"].to_pylist())
+        return self.coverage.sources["segments"] == "read" and (is_found_again or bool(then and now and then != now))
+
+
+def _crawl_folder(crawldb: str) -> str:
+    return re.sub("/(current|old)$", "", _plain(crawldb)).rpartition("/")[0]
+
+
+def _plain(path: str) -> str:
+    """Hadoop, and so the Java bridge, writes a local path as `file:/crawl`."""
+    return re.sub(r"^file:/+", "/", path).rstrip("/")
 
 
 def check_name(what: str, name: str) -> None:

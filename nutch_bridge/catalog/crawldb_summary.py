@@ -32,6 +32,7 @@ COUNTED = (
     "max_score",
     "last_fetch_time",
     "protocol_rank",
+    UNCODED := "uncoded_count",  # URLs whose server replied, with a code that the CrawlDb does not have
 )
 HOST_ROW = row_type(
     *COUNTED, *FAILURES, RECORDS, "first_fetch_time", "segment_page_count", "segment_count", "stored_bytes"
@@ -108,6 +109,7 @@ def _count(
                 codes[datum.http_code] += 1
                 row.client_error_count += 400 <= datum.http_code < 500
                 row.server_error_count += 500 <= datum.http_code < 600
+            row.uncoded_count += _lacks_code(datum)
             if not _count_status(row, datum):
                 continue
             rank = _FETCHED_RANK + run.protocol
@@ -160,6 +162,16 @@ def _count_status(row: Any, datum: Any) -> bool:
         row.parse_failed_count += status == nutch.DB_PARSE_FAILED
         row.other_status_count += (status < nutch.DB_UNFETCHED) | (status > nutch.DB_PARSE_FAILED)
     return bool(status == nutch.DB_DUPLICATE)
+
+
+@subroutine
+def _lacks_code(datum: Any) -> bool:
+    """Whether the URL has had a reply, and its HTTP code is not known. Nutch stores the code since 1.11."""
+    if datum.http_code >= 0:
+        return False
+    if datum.status == nutch.DB_GONE:
+        return bool(datum.opaque or datum.protocol_code in nutch.REFUSALS)
+    return bool(nutch.DB_FETCHED <= datum.status <= nutch.DB_DUPLICATE)
 
 
 @subroutine

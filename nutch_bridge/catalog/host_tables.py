@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from nutch_bridge.catalog import crawldb_summary
 from nutch_bridge.catalog.hostdb_summary import COUNTS, FAILURES, RECORDS
@@ -21,6 +20,7 @@ from nutch_bridge.nutch.hosts import PROTOCOLS
 from nutch_bridge.threads import map_in_order
 
 _PIECE = 1 << 17  # rows
+FROM_HTTP_CODES = {"client_error_count", "server_error_count"}
 _FROM_SEGMENTS = {
     "segment_page_count": "succeeded_count",
     "first_fetch_time": "first_fetch_time",
@@ -36,16 +36,20 @@ class Hosts:
     tally: Tally = field(default_factory=lambda: Tally(crawldb_summary.HOST_ROW))
     known: set[str] = field(default_factory=set)
     """The fields that a source has counted. The others are null in the tables."""
+    inexact: frozenset[str] = frozenset()
+    """The metrics to which an unread part of the crawl may add. They are null instead of 0."""
     homepages: Sequence[pa.RecordBatch] = ()
 
-    def add_counts(self, hostdb: Tally) -> NDArray[np.bool_]:
-        """Add the new hosts that have URLs, since a HostDB keeps all that it ever saw. Gives which those are."""
-        names, numbers = hostdb.names.array(), np.full(len(hostdb), ABSENT, np.int32)
-        added: NDArray[np.bool_] = (self.tally.names.find(names) == ABSENT) & (hostdb.rows["url_count"] > 0)
-        numbers[added] = self.tally.place(names.filter(added))
-        merge(hostdb.rows[list(COUNTS)], numbers, self.tally.rows)
+    def add_hosts(self, hostdb: Tally) -> int:
+        """Add the new hosts for which a HostDB counts URLs, since it keeps all that it ever saw. Gives how many."""
+        before = len(self.tally)
+        self.tally.place(hostdb.names.array().filter(hostdb.rows["url_count"] > 0))
+        return len(self.tally) - before
+
+    def add_counts(self, hostdb: Tally) -> None:
+        """Take a HostDB's counts of URLs, for lack of the CrawlDb's."""
+        merge(hostdb.rows[list(COUNTS)], self.tally.names.find(hostdb.names.array()), self.tally.rows)
         self.known.update(COUNTS)
-        return added
 
     def add_segments(self, segment_hosts: pa.Table) -> None:
         columns = {name: segment_hosts[source] for name, source in _FROM_SEGMENTS.items()}
@@ -96,11 +100,19 @@ class Hosts:
         if RECORDS in columns:
             is_in_hostdb = pc.greater(columns[RECORDS], 0)
             columns |= {name: pc.if_else(is_in_hostdb, columns[name], None) for name in FAILURES}
+        for name in self.inexact & columns.keys():
+            columns[name] = _null_for_zero(columns[name], True)
+        for name in FROM_HTTP_CODES & columns.keys() if crawldb_summary.UNCODED in columns else ():
+            columns[name] = _null_for_zero(columns[name], pc.greater(columns[crawldb_summary.UNCODED], 0))
         if "response_count" in columns:
             timed = pc.if_else(pc.equal(columns["response_count"], 0), None, columns["response_count"])
             total = columns["response_ms_total"].cast(pa.float64(), safe=False)
             columns["avg_response_ms"] = pc.divide(total, timed).cast(REAL)
         return columns
+
+
+def _null_for_zero(counts: pa.Array, is_inexact: Any) -> pa.Array:
+    return pc.if_else(pc.and_(is_inexact, pc.equal(counts, 0)), None, counts)
 
 
 def _sorted(names: pa.StringArray) -> Numbers:

@@ -1,12 +1,13 @@
 """Finding and listing what a scan reads.
 
-What was named and cannot be read is an error. What was only found beside the CrawlDb is skipped.
+What was named and cannot be read is an error. What was only found beside the CrawlDb becomes a gap in the coverage.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from nutch_bridge.catalog.coverage import Coverage, Gap, State
 from nutch_bridge.errors import CrawlError, UsageError
 from nutch_bridge.hadoop.filesystem import Location, listing
 from nutch_bridge.nutch import crawldatum, hostdatum
@@ -22,9 +23,9 @@ class Inputs:
     crawldb: Database | None
     hostdb: Database | None
     hostdb_required: bool
-    segments_location: Location | None
     segments: list[Segment]
-    skipped: list[str] = field(default_factory=list)
+    coverage: Coverage
+    """As it will be if all that was listed can be read."""
 
     @property
     def databases(self) -> dict[str, Database]:
@@ -36,22 +37,33 @@ def find_inputs(path: Location, hostdb: Location | None, segments: Location | No
         raise UsageError("a HostDB was given, but the host source 'crawldb' ignores it")
     listing(path, deep=False)
     crawl = crawl_directory(path)
-    skipped: list[str] = []
+    states: dict[str, State] = dict.fromkeys(("crawldb", "hostdb", "segments"), "ignored")
+    gaps: list[Gap] = []
 
-    def find(name: str, given: Location | None, open_it: Callable[[Location], T]) -> T | None:
-        if given:
-            return open_it(given)
-        try:
-            return open_it(crawl / name) if crawl and (crawl / name).exists() else None
-        except CrawlError as error:
-            skipped.append(f"{name}: {error}")
+    def find(name: Literal["hostdb", "segments"], given: Location | None, read: Callable[[Location], T]) -> T | None:
+        if not (place := given or (crawl and crawl / name)):
             return None
+        try:
+            found = read(place) if given or place.exists() else None
+        except CrawlError as error:
+            if given:
+                raise
+            states[name] = "unread"
+            gaps.append(Gap(name, str(error)))
+            return None
+        states[name] = "absent" if found is None else "read"
+        return found
 
-    crawldb = None if host_source == "hostdb" else open_database(path, "crawldb", crawldatum.CLASS)
+    crawldb = hosts = None
     if host_source == "hostdb":
         hostdb = hostdb or (crawl or path) / "hostdb"
-    hosts = None
+    else:
+        crawldb, states["crawldb"] = open_database(path, "crawldb", crawldatum.CLASS), "read"
     if host_source != "crawldb":
         hosts = find("hostdb", hostdb, lambda place: open_database(place, "hostdb", hostdatum.CLASS))
-    segments, found = find("segments", segments, lambda place: (place, find_segments(place))) or (None, [])
-    return Inputs(crawldb, hosts, hostdb is not None, segments, found, skipped)
+    found, unknown = find("segments", segments, find_segments) or ([], {})
+    gaps += [Gap("segments", reason, name) for name, reason in unknown.items()]
+    folder = segments or (crawl and crawl / "segments")
+    return Inputs(
+        crawldb, hosts, hostdb is not None, found, Coverage(states, tuple(gaps), str(folder) if folder else None)
+    )

@@ -1,6 +1,7 @@
 """Every metric, declared once. Tables, entities and the docs derive from these lists."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -20,6 +21,14 @@ class Metric:
     merge: Literal["sum", "min", "max"] | None = "sum"
     """How rows combine; None for a value that is worked out after merging."""
     in_atlas: bool = True
+    sources: tuple[str, ...] = ()
+    """What a scan must have read for the metric to be exact, as `Coverage.has_all_of` names it."""
+    counts_hosts: bool = False
+    """Any part of the crawl can add a host, so any unread part may add to such a metric."""
+
+    @property
+    def needs_segments(self) -> bool:
+        return not set(self.sources) <= {"crawldb", "hostdb"}
 
     @property
     def attribute(self) -> str:
@@ -28,45 +37,51 @@ class Metric:
         return first + "".join(word.title() for word in rest)
 
 
+_CrawlDbMetric = partial(Metric, sources=("crawldb",))
+_HostDbMetric = partial(Metric, sources=("hostdb",))
+_FetchMetric = partial(Metric, sources=("crawl_fetch",))
+
 STATUS_METRICS = (
     Metric("fetched_count", "URLs that are `db_fetched` or `db_notmodified`"),
     Metric("unfetched_count", "URLs that are `db_unfetched`"),
     Metric("gone_count", "URLs that are `db_gone`: not found, denied or out of retries"),
     Metric("redir_temp_count", "URLs that are `db_redir_temp`"),
     Metric("redir_perm_count", "URLs that are `db_redir_perm`"),
-    Metric("duplicate_count", "URLs that are `db_duplicate`"),
-    Metric("orphan_count", "URLs that are `db_orphan`"),
-    Metric("parse_failed_count", "URLs that are `db_parse_failed`"),
-    Metric("other_status_count", "URLs with a status that Nutch calls unknown"),
+    _CrawlDbMetric("duplicate_count", "URLs that are `db_duplicate`"),
+    _CrawlDbMetric("orphan_count", "URLs that are `db_orphan`"),
+    _CrawlDbMetric("parse_failed_count", "URLs that are `db_parse_failed`"),
+    _CrawlDbMetric("other_status_count", "URLs with a status that Nutch calls unknown"),
 )
 """Each URL is in exactly one of these."""
 
-_STORED_BYTES = Metric("stored_bytes", "Bytes of page bodies in the segments' `content`; needs `--bytes`")
+_STORED_BYTES = Metric(
+    "stored_bytes", "Bytes of page bodies in the segments' `content`; needs `--bytes`", sources=("content",)
+)
 
 HOST_METRICS = (
     Metric("url_count", "All URLs: the sum of the nine status counts"),
     *STATUS_METRICS,
     Metric("not_modified_count", "Of the fetched URLs, those that are `db_notmodified`"),
-    Metric("retry_count", "Of the unfetched URLs, those that failed and wait for a retry"),
-    Metric("robots_denied_count", "Of the gone URLs, those that robots.txt denied"),
-    Metric("client_error_count", "URLs whose last reply had a 4xx code"),
-    Metric("server_error_count", "URLs whose last reply had a 5xx code"),
-    Metric("response_count", "Fetched and duplicate URLs that have a response time", in_atlas=False),
-    Metric("response_ms_total", "The sum of those response times", in_atlas=False),
-    Metric("avg_response_ms", "The mean response time of a successful fetch", REAL, None),
-    Metric("max_score", "The highest finite score of a URL", REAL, "max"),
-    Metric("first_fetch_time", "The earliest successful fetch in the segments on disk", TIME, "min"),
-    Metric("last_fetch_time", "The latest successful fetch", TIME, "max"),
-    Metric("segment_page_count", "Successful fetches in the segments on disk, refetches included"),
+    _CrawlDbMetric("retry_count", "Of the unfetched URLs, those that failed and wait for a retry"),
+    _CrawlDbMetric("robots_denied_count", "Of the gone URLs, those that robots.txt denied"),
+    _CrawlDbMetric("client_error_count", "URLs whose last reply had a 4xx code"),
+    _CrawlDbMetric("server_error_count", "URLs whose last reply had a 5xx code"),
+    _CrawlDbMetric("response_count", "Fetched and duplicate URLs that have a response time", in_atlas=False),
+    _CrawlDbMetric("response_ms_total", "The sum of those response times", in_atlas=False),
+    _CrawlDbMetric("avg_response_ms", "The mean response time of a successful fetch", REAL, None),
+    _CrawlDbMetric("max_score", "The highest finite score of a URL", REAL, "max"),
+    _FetchMetric("first_fetch_time", "The earliest successful fetch in the segments on disk", TIME, "min"),
+    Metric("last_fetch_time", "The latest successful fetch", TIME, "max", sources=("crawldb", "crawl_fetch")),
+    _FetchMetric("segment_page_count", "Successful fetches in the segments on disk, refetches included"),
     _STORED_BYTES,
-    Metric("dns_failures", "Failed DNS look-ups, from the HostDB"),
-    Metric("connection_failures", "Failed connections, from the HostDB, which never resets them"),
+    _HostDbMetric("dns_failures", "Failed DNS look-ups, from the HostDB"),
+    _HostDbMetric("connection_failures", "Failed connections, from the HostDB, which never resets them"),
 )
 """Of a host in a crawl, and merged from there for a domain and for the whole crawl."""
 
 HOST_DETAILS = (
-    Metric("homepage_url", "The homepage, from a HostDB of Nutch 1.18 or older", pa.string(), "max"),
-    Metric("segment_count", "The segments on disk that hold a URL of the host"),
+    _HostDbMetric("homepage_url", "The homepage, from a HostDB of Nutch 1.18 or older", pa.string(), "max"),
+    Metric("segment_count", "The segments on disk that hold a URL of the host", sources=("segments",)),
 )
 """Of a host in a crawl, with no meaning for a domain."""
 
@@ -89,9 +104,9 @@ SEGMENT_METRICS = (
 """Of a host in a segment, and merged from there for the segment."""
 
 CRAWL_COUNTS = (
-    Metric("host_count", "Hosts in the crawl, whether or not they are in Atlas"),
-    Metric("domain_count", "Domains of those hosts"),
-    Metric("segment_count", "Segments on disk"),
+    Metric("host_count", "Hosts in the crawl, whether or not they are in Atlas", counts_hosts=True),
+    Metric("domain_count", "Domains of those hosts", counts_hosts=True),
+    Metric("segment_count", "Segments on disk", sources=("listing",)),
     Metric("hostless_url_count", "Of all URLs, those that have no host"),
 )
 """Of the crawl alone."""

@@ -1,14 +1,15 @@
 """One pass over a crawl's inputs: plan the tasks, run them and merge what they give."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from nutch_bridge.catalog.coverage import Coverage, Gap
 from nutch_bridge.catalog.inputs import Inputs
 from nutch_bridge.catalog.segment_tables import SegmentPlan
 from nutch_bridge.catalog.summary import Summary
-from nutch_bridge.catalog.tasks import Outcome, Question, Runner, Task, make_tasks, merge_by_source, nothing_in
+from nutch_bridge.catalog.tasks import Outcome, Question, Runner, Task, make_tasks, merge_by_source
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.filesystem import Location
 from nutch_bridge.progress import Progress
@@ -23,42 +24,41 @@ class Reading:
     hostdb: Summary | None
     segments: pa.Table
     segment_hosts: pa.Table
-    skipped: list[str]
+    coverage: Coverage
 
 
 def read_inputs(
     inputs: Inputs, plan: SegmentPlan, question: Question, runner: Runner, progress: Progress
 ) -> Reading | None:
     """None if a database was replaced meanwhile, since the splits may then be of two generations."""
-    tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, question)]
-    errors: dict[str, CrawlError] = {}
-    to_read = [segment for segment in inputs.segments if plan.needs_reading(segment)]
-    for segment in to_read:
-        try:
-            tasks += list(plan.tasks(segment, question))
-        except CrawlError as error:
-            errors[segment.path] = error
-
     required = {"crawldb", "hostdb"} if inputs.hostdb_required else {"crawldb"}
-    summaries = {kind: nothing_in(kind) for kind in inputs.databases}
-    for source, outcome in merge_by_source(_run(tasks, runner, required, progress)).items():
-        if isinstance(outcome.result, Summary):
-            summaries[source] = outcome.result
-        else:
-            errors[source] = outcome.result
-            summaries.pop(source, None)
+    tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, question)]
+    tasks += [task for segment in inputs.segments for task in plan.tasks(segment, question)]
+    outcomes = merge_by_source(_run(tasks, runner, required, progress))
     if any(database.has_changed() for database in inputs.databases.values()):
         return None
-    for kind in required & errors.keys():
-        raise _with_hint(errors[kind], inputs.databases[kind].location)
 
-    skipped = [*inputs.skipped, *([f"hostdb: {errors['hostdb']}"] if "hostdb" in errors else [])]
-    # A segment that fails because a job has begun on it is being written. Any other is damaged.
-    damaged = {s.path: s.name for s in to_read if s.path in errors and not s.has_changed()}
-    skipped += [f"segment {name}: {errors[path]}" for path, name in damaged.items()]
-    read = {s.path: summaries.pop(s.path, None) for s in to_read if s.path not in errors}
-    tables = plan.tables([segment for segment in inputs.segments if segment.path not in damaged], read)
-    return Reading(inputs, summaries.get("crawldb"), summaries.get("hostdb"), *tables, skipped)
+    coverage, databases = inputs.coverage, {}
+    for kind in [kind for kind in inputs.databases if kind in outcomes]:
+        if isinstance(result := outcomes.pop(kind).result, Summary):
+            databases[kind] = result
+        elif kind in required:
+            raise _with_hint(result, inputs.databases[kind].location)
+        else:
+            coverage = coverage.with_gap(Gap("hostdb", str(result))).with_states(hostdb="unread")
+
+    # A segment's outputs are counted together, so one that fails means counting the others again.
+    while failed := [s for s in inputs.segments if s.path in outcomes and outcomes[s.path].failed_kind]:
+        for segment in failed:
+            outcome = outcomes.pop(segment.path)
+            plan.give_up(segment, outcome.failed_kind, str(outcome.result))
+        outcomes |= merge_by_source(runner([task for segment in failed for task in plan.tasks(segment, question)]))
+
+    coverage = replace(coverage, gaps=(*coverage.gaps, *plan.gaps(inputs.segments)))
+    coverage = coverage.with_states(content=coverage.sources["segments"] if plan.with_bytes else "ignored")
+    summaries = {path: result for path in list(outcomes) if isinstance(result := outcomes.pop(path).result, Summary)}
+    tables = plan.tables(inputs.segments, summaries)
+    return Reading(inputs, databases.get("crawldb"), databases.get("hostdb"), *tables, coverage)
 
 
 def _run(tasks: Sequence[Task], runner: Runner, required: set[str], progress: Progress) -> Iterator[Outcome]:

@@ -41,10 +41,10 @@ class Recording:
 
 
 @contextmanager
-def recording(store: Store, crawl_id: str) -> Iterator[Recording]:
+def recording(store: Store, crawl_id: str, **facts: Any) -> Iterator[Recording]:
     """A run that the body saves and ends. If the body raises, the run is kept as failed or interrupted."""
     with store.new_run(crawl_id) as run:
-        record = Recording(run)
+        record = Recording(run.updated(**facts))
         try:
             yield record
         except BaseException as error:

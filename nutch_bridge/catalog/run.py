@@ -1,12 +1,12 @@
 """One import in the local catalog: a folder with a `run.json` and, for a while, the tables as Parquet."""
 
-import fcntl
 import json
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,23 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from nutch_bridge.catalog.coverage import Coverage, Gap, State
 from nutch_bridge.catalog.crawl import Agent, CrawlCatalog, Index, Sources
+from nutch_bridge.catalog.locks import locked
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS, TIME
 from nutch_bridge.errors import CatalogError
 from nutch_bridge.threads import map_in_order
 
 FORMAT_VERSION = 1
-RUNNING = "running"
+RUNNING, DAMAGED = "running", "damaged"
+CLOCK_TOLERANCE = timedelta(minutes=15)
+"""How far ahead of another machine's clock a run may be stamped."""
 
 _TIMES = {metric.name for metric in CRAWL_METRICS if metric.type == TIME}
+
+
+class LaterFormatError(CatalogError):
+    """A later release wrote the run."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +41,27 @@ class Run:
     """Its `run.json`."""
 
     @classmethod
-    def read(cls, folder: Path) -> "Run":
-        with naming(folder / "run.json", "read"):
-            record = json.loads((folder / "run.json").read_bytes())
-            if (version := record["format_version"]) > FORMAT_VERSION:
-                raise CatalogError(f"{folder} has format version {version}; upgrade nutch-bridge to read it")
-        return cls(folder, record)
+    def read(cls, folder: Path, crawl_id: str) -> "Run":
+        """A run that cannot be opened has the outcome `damaged`, so that it does not hide the others."""
+        sound: dict[str, Any] = {"crawl_id": crawl_id}
+        try:
+            with naming(folder / "run.json", "read"):
+                run = cls(folder, json.loads((folder / "run.json").read_bytes()))
+                if (version := run.record["format_version"]) > FORMAT_VERSION:
+                    raise LaterFormatError(f"{folder} has format version {version}; upgrade nutch-bridge to read it")
+                if run.headline["crawl_id"] != crawl_id:
+                    raise ValueError(f"it is a run of the crawl {run.record['crawl_id']!r}")
+                if run.totals:
+                    run.load(tables=())
+            sound = run.record
+            for name in SCHEMAS if not run.is_draft and any(run.path_of(name).exists() for name in SCHEMAS) else ():
+                with naming(run.path_of(name), "read"):
+                    pq.read_metadata(run.path_of(name))
+        except LaterFormatError:
+            raise
+        except CatalogError as error:
+            return cls(folder, sound | {"outcome": DAMAGED, "error": str(error)})
+        return run
 
     @property
     def name(self) -> str:
@@ -55,19 +78,40 @@ class Run:
     @cached_property
     def outcome(self) -> str:
         """A process that was killed could not say so, but it no longer holds its folder."""
-        outcome: str = self.record["outcome"]
-        return "interrupted" if outcome == RUNNING and not _is_held(self.folder) else outcome
+        if (outcome := str(self.record["outcome"])) != RUNNING:
+            return outcome
+        with locked(self.folder, shared=True, wait=False) as is_free:
+            return "interrupted" if is_free else outcome
+
+    @property
+    def fault(self) -> str | None:
+        """Why the run cannot stand for the crawl."""
+        if self.outcome == DAMAGED:
+            return f"The run {self.name} is damaged: {self.record['error']}"
+        if self.started_at > datetime.now(UTC) + CLOCK_TOLERANCE:
+            return f"The run {self.name} is stamped in the future. If the clock was wrong then, delete {self.folder}"
+        return None
 
     @property
     def seconds(self) -> float:
         running = self.outcome == RUNNING
-        return (datetime.now(UTC) - self.started_at).total_seconds() if running else self.record.get("seconds", 0)
+        return (
+            (datetime.now(UTC) - self.started_at).total_seconds() if running else float(self.record.get("seconds", 0))
+        )
 
     @property
     def totals(self) -> dict[str, Any]:
-        """Empty if the scan did not end."""
-        stored = self.record.get("totals", {})
-        return {name: datetime.fromisoformat(v) if v and name in _TIMES else v for name, v in stored.items()}
+        """Empty if the scan did not end. A metric that is newer than the run is None."""
+        stored = self.record.get("totals")
+        values = {metric.name: stored.get(metric.name) for metric in CRAWL_METRICS} if stored else {}
+        return {name: datetime.fromisoformat(v) if v and name in _TIMES else v for name, v in values.items()}
+
+    @property
+    def coverage(self) -> Coverage:
+        if not (stored := self.record.get("coverage")):
+            return _coverage_from_messages(self.record)
+        gaps = tuple(Gap(**gap | {"outputs": tuple(gap["outputs"])}) for gap in stored["gaps"])
+        return Coverage(**stored | {"gaps": gaps})
 
     @property
     def headline(self) -> dict[str, Any]:
@@ -78,17 +122,26 @@ class Run:
 
     @property
     def has_tables(self) -> bool:
-        return not self.is_draft and all(self.path_of(name).exists() for name in SCHEMAS)
+        return (
+            not self.is_draft
+            and self.record["outcome"] != DAMAGED
+            and all(self.path_of(name).exists() for name in SCHEMAS)
+        )
 
     def path_of(self, table: str) -> Path:
         return self.folder / f"{table}.parquet"
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        """A column that is newer than the run is null."""
+        wanted = [SCHEMAS[name].field(column) for column in columns or SCHEMAS[name].names]
         with (
             naming(self.path_of(name), "read"),
             pq.ParquetFile(self.path_of(name), page_checksum_verification=True) as file,
         ):
-            return file.read(columns)
+            stored = file.read([field.name for field in wanted if field.name in file.schema_arrow.names])
+            found = dict(zip(stored.column_names, stored.columns, strict=True))
+            arrays = [found[f.name] if f.name in found else pa.nulls(len(stored), f.type) for f in wanted]
+            return pa.table(arrays, pa.schema(wanted))
 
     def load(self, tables: Collection[str] = SCHEMAS) -> CrawlCatalog:
         """The other tables are left empty."""
@@ -96,12 +149,13 @@ class Run:
             record = self.record
             indexes = record["indexes"]
             plain = {name: record[name] for name in ("crawl_id", "seed_count", "troubled_seeds", "breakdowns")}
-            plain |= {name: tuple(record[name]) for name in ("hostless_samples", "notes", "skipped")}
+            plain |= {name: tuple(record[name]) for name in ("hostless_samples", "notes")}
             return CrawlCatalog(
                 **plain,
                 **{name: self.table(name) if name in tables else SCHEMAS[name].empty_table() for name in SCHEMAS},
                 scanned_at=datetime.fromisoformat(record["scanned_at"]),
                 sources=Sources(**record["sources"]),
+                coverage=self.coverage,
                 totals=self.totals,
                 indexes=None if indexes is None else tuple(map(_index, indexes)),
                 agent=record["agent"] and Agent(**record["agent"]),
@@ -146,7 +200,7 @@ class Run:
 
 def describe(catalog: CrawlCatalog) -> dict[str, Any]:
     """All of a catalog but its tables, as plain JSON values."""
-    facts = {name: value for name, value in vars(catalog).items() if name not in SCHEMAS}
+    facts = {name: value for name, value in vars(catalog).items() if name not in SCHEMAS} | {"skipped": catalog.skipped}
     plain: dict[str, Any] = json.loads(json.dumps(facts, default=_plain))
     return plain
 
@@ -159,36 +213,25 @@ def _index(record: dict[str, Any]) -> Index:
     return replace(Index(**record), columns=tuple(map(tuple, record["columns"])))
 
 
-@contextmanager
-def holding(folder: Path) -> Iterator[None]:
-    """Lock a folder, under any name that it gets, until the block ends or the process does."""
-    with _opened(folder) as descriptor:
-        with suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-
-
-def _is_held(folder: Path) -> bool:
-    try:
-        with _opened(folder) as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError:  # held, just renamed, or no way to tell
-        return True
-    return False
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+def _coverage_from_messages(record: dict[str, Any]) -> Coverage:
+    """For a run that has no `coverage`. It does not tell a source that was absent from one that was not looked for."""
+    states: dict[str, State] = {name: "read" if place else "ignored" for name, place in record["sources"].items()}
+    states["content"] = "ignored" if record["totals"].get("stored_bytes") is None else "read"
+    gaps = []
+    for line in record["skipped"]:
+        name, _, reason = line.partition(": ")
+        segment = name.removeprefix("segment ") if name.startswith("segment ") else None
+        gaps.append(Gap("hostdb" if name == "hostdb" else "segments", reason, segment))
+        states |= {} if segment else {name: "unread"}
+    for note in record["notes"]:
+        if busy := re.match("Segment (.*) is still being written", note):
+            gaps.append(Gap("segments", "it was still being written", busy[1]))
+    return Coverage(states, tuple(gaps), record["sources"]["segments"])
 
 
 def _flush(path: Path) -> None:
-    with _opened(path) as descriptor:
-        os.fsync(descriptor)
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -196,5 +239,5 @@ def naming(path: Path, action: str) -> Iterator[None]:
     """Turn whatever goes wrong with a file of the catalog into an error that names it."""
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise CatalogError(f"the local catalog at {path} cannot be {action}: {error}") from error

@@ -1,7 +1,8 @@
 """Which segments a scan has to read, and the two tables that it makes of them."""
 
+import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -10,15 +11,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nutch_bridge.catalog.coverage import Gap
 from nutch_bridge.catalog.crawl import CrawlCatalog
 from nutch_bridge.catalog.metrics import SCHEMAS, conform
 from nutch_bridge.catalog.segment_summary import OUTPUTS, SEGMENT_ROW
 from nutch_bridge.catalog.summary import Summary
 from nutch_bridge.catalog.tally import Tally, merged, to_columns
 from nutch_bridge.catalog.tasks import Question, Task, make_tasks
-from nutch_bridge.nutch.domains import domains_of
+from nutch_bridge.errors import CrawlError
+from nutch_bridge.nutch.domains import domains_of, suffix_list_digest
 from nutch_bridge.nutch.segments import Segment
 from nutch_bridge.threads import map_in_order
+from nutch_bridge.version import source_digest
 
 _GROUP_ROWS = 1 << 16
 
@@ -29,30 +33,42 @@ Group = tuple[list[Segment], list[Tally]]
 class SegmentPlan:
     with_bytes: bool = False
     previous: CrawlCatalog | None = None
-    """A finished segment that it lists with the same files is not read again."""
+    """A segment that it has read whole, and that has not changed, is not read again."""
     threads: int | None = None
-
-    def needs_reading(self, segment: Segment) -> bool:
-        return segment.state != "writing" and self._fingerprint(segment) not in self._known
+    _failures: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By the segment's name: each output that turned out to be unreadable, and why."""
 
     def tasks(self, segment: Segment, question: Question) -> Iterator[Task]:
-        for output in self._outputs(segment):
-            yield from make_tasks(segment.path, output, segment.parts(output), question)
+        for output in [] if self._fingerprint(segment) in self._known else self._outputs(segment):
+            try:
+                yield from make_tasks(segment.path, output, segment.parts(output), question)
+            except CrawlError as error:
+                self.give_up(segment, output, str(error))
 
-    def tables(self, segments: list[Segment], read: dict[str, Summary | None]) -> tuple[pa.Table, pa.Table]:
-        """`segments` and `segment_hosts`. One that is neither known nor `read`, by path, is being written.
+    def give_up(self, segment: Segment, output: str, reason: str) -> None:
+        """Leave one output unread."""
+        self._failures.setdefault(segment.name, {})[output] = reason
 
-        Empties `read` on the way, since a row for each host of each segment is too much to hold twice.
+    def gaps(self, segments: list[Segment]) -> Iterator[Gap]:
+        for segment in segments:
+            unread = self._unread(segment)
+            for reason in dict.fromkeys(unread.values()):
+                yield Gap("segments", reason, segment.name, tuple(name for name in unread if unread[name] == reason))
+
+    def tables(self, segments: list[Segment], summaries: dict[str, Summary]) -> tuple[pa.Table, pa.Table]:
+        """`segments` and `segment_hosts`, from the previous catalog and from the summaries, which are by path.
+
+        Empties `summaries` on the way, since a row for each host of each segment is too much to hold twice.
         """
-        known = dict(self._known)
+        rows = {s.name: row for s in segments if (row := self._known.get(self._fingerprint(s)))}
         hosts = _by_segment(self.previous.segment_hosts) if self.previous else {}
-        hosts = {s.name: hosts[s.name] for s in segments if s.name in hosts and self._fingerprint(s) in known}
-        for totals, table in map_in_order(self._new_tables, _groups(segments, read), self.threads):
-            known |= {row["fingerprint"]: row for row in totals}
+        hosts = {name: hosts[name] for name in hosts.keys() & rows.keys()}
+        groups = _groups([segment for segment in segments if segment.name not in rows], summaries)
+        for totals, table in map_in_order(self._new_tables, groups, self.threads):
+            rows |= {row["segment_name"]: row for row in totals}
             hosts |= _by_segment(table)
-        listed = [known.get(self._fingerprint(segment)) or _being_written(segment) for segment in segments]
         in_order = [hosts[name] for name in sorted(hosts)] or [SCHEMAS["segment_hosts"].empty_table()]
-        return pa.Table.from_pylist(listed, SCHEMAS["segments"]), pa.concat_tables(in_order)
+        return pa.Table.from_pylist([rows[s.name] for s in segments], SCHEMAS["segments"]), pa.concat_tables(in_order)
 
     def _new_tables(self, group: Group) -> tuple[list[dict[str, Any]], pa.Table]:
         """A group's rows of `segments`, and of `segment_hosts`."""
@@ -85,27 +101,33 @@ class SegmentPlan:
         }
         return pa.table(totals).to_pylist(), conform(hosts, "segment_hosts")
 
-    def _outputs(self, segment: Segment) -> list[str]:
-        present = [name for name in OUTPUTS if name in segment.folder.entries and name != "content"]
-        return [*present, "content"] if self.with_bytes else present
+    def _unread(self, segment: Segment) -> dict[str, str]:
+        return segment.faults | self._failures.get(segment.name, {})
 
-    def _fingerprint(self, segment: Segment) -> str:
-        return segment.fingerprint + "+bytes" * self.with_bytes
+    def _outputs(self, segment: Segment) -> list[str]:
+        """Those that are counted. A segment without `content` stores 0 bytes."""
+        wanted = [name for name in OUTPUTS if (self.with_bytes if name == "content" else name in segment.outputs)]
+        unread = self._unread(segment)
+        return [name for name in wanted if name not in unread]
+
+    def _fingerprint(self, segment: Segment) -> str | None:
+        """Stands for all that decides a segment's rows. A segment that was not read whole has none."""
+        if self._unread(segment):
+            return None
+        causes = (segment.fingerprint, self.with_bytes, source_digest(), suffix_list_digest())
+        return hashlib.sha256(repr(causes).encode()).hexdigest()[:32]
 
     @cached_property
-    def _known(self) -> dict[str, dict[str, Any]]:
-        return {row["fingerprint"]: row for row in self.previous.segments.to_pylist()} if self.previous else {}
+    def _known(self) -> dict[str | None, dict[str, Any]]:
+        rows = self.previous.segments.to_pylist() if self.previous else []
+        return {row["fingerprint"]: row for row in rows if row["fingerprint"]}
 
 
-def _being_written(segment: Segment) -> dict[str, str]:
-    return {"segment_name": segment.name, "path": segment.path, "state": "writing"}
-
-
-def _groups(segments: list[Segment], read: dict[str, Summary | None]) -> Iterator[Group]:
-    """Those that were read. Small ones go together, as there may be thousands."""
+def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[Group]:
+    """Small segments go together, as there may be thousands."""
     members, tallies, rows = [], [], 0
-    for segment in [segment for segment in segments if segment.path in read]:
-        summary = read.pop(segment.path)
+    for segment in segments:
+        summary = summaries.pop(segment.path, None)
         members.append(segment)
         tallies.append(summary.hosts if summary else Tally(SEGMENT_ROW))
         rows += len(tallies[-1])

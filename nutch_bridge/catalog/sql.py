@@ -1,6 +1,7 @@
 """SQL over the local catalog, through DuckDB."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -29,11 +30,24 @@ _RUNS = pa.schema(
 
 def query(
     store: Store, sql: str, crawl_ids: Sequence[str] = (), *, history: bool = False, threads: int | None = None
-) -> pa.Table:
-    """The tables hold each crawl's newest run, or with `history` all that have tables. `runs` holds every run."""
+) -> tuple[pa.Table, list[str]]:
+    """The result, and what the tables lack.
+
+    The tables hold each crawl's newest run, or with `history` all that have tables. `runs` holds every run.
+    """
+    every, chosen, lacking = [], [], []
+    with store.reading():
+        for crawl_id in crawl_ids or store.crawl_ids():
+            every += store.history(crawl_id)
+            used = list(islice(store.with_tables(crawl_id), None if history else 1))
+            chosen += used
+            lacking += store.passed_over(crawl_id, min(used, key=lambda run: run.name, default=None))
+            lacking += [f"{crawl_id}, run {run.name}, did not read {gap}" for run in used for gap in run.coverage.gaps]
+        return _execute(sql, chosen, every, threads), lacking
+
+
+def _execute(sql: str, chosen: list[Run], every: list[Run], threads: int | None) -> pa.Table:
     duckdb = import_extra("duckdb", "sql", "SQL")
-    runs = [store.history(crawl_id) for crawl_id in crawl_ids or store.crawl_ids()]
-    chosen = [run for of_crawl in runs for run in [r for r in of_crawl if r.has_tables][: None if history else 1]]
     # No extension is downloaded, and no Python variable passes for a table.
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
     if threads:
@@ -42,7 +56,7 @@ def query(
         database.execute("SET TimeZone = 'UTC'")
         for name in SCHEMAS:
             database.register(name, _dataset(name, chosen))
-        database.register("runs", pa.Table.from_pylist([_row(run) for of_crawl in runs for run in of_crawl], _RUNS))
+        database.register("runs", pa.Table.from_pylist(list(map(_row, every)), _RUNS))
         try:
             result = database.sql(sql)
             return pa.table({}) if result is None else result.project("*").to_arrow_table()

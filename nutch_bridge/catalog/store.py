@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from nutch_bridge.catalog.crawl import CrawlCatalog, check_name
-from nutch_bridge.catalog.run import FORMAT_VERSION, RUNNING, Run, holding, naming
+from nutch_bridge.catalog.locks import locked
+from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run, naming
 from nutch_bridge.errors import CatalogError, UsageError
+
+_RUN_NAME = "%Y%m%dT%H%M%S.%fZ"
 
 
 @dataclass(frozen=True)
@@ -24,29 +27,45 @@ class Store:
     def new_run(self, crawl_id: str) -> Iterator[Run]:
         """A draft, which counts as running until the block ends."""
         crawl = self._crawl_folder(crawl_id)
-        draft = crawl / f".{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
+        draft = crawl / f".{datetime.now(UTC):{_RUN_NAME}}"
         with naming(self.root, "written"):
             for folder in (self.root, crawl.parent, crawl, draft):
                 folder.mkdir(0o700, parents=True, exist_ok=folder != draft)
-        with holding(draft):
+        with locked(draft):
             facts = {"format_version": FORMAT_VERSION, "cluster": self.cluster, "crawl_id": crawl_id}
             yield Run(draft, facts).updated(outcome=RUNNING)
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """No tables are pruned until the block ends."""
+        with locked(self._cluster_folder, shared=True):
+            yield
+
     def crawl_ids(self) -> list[str]:
-        folders = (self.root / _folder_name("cluster", self.cluster)).glob("*/")
-        return sorted(unquote(folder.name) for folder in folders if self._run_folders(folder))
+        folders = [folder.name for folder in self._cluster_folder.glob("*/") if self._run_folders(folder)]
+        return sorted(unquote(name) for name in folders if _quoted(unquote(name)) == name)
 
     def runs(self, crawl_id: str) -> Iterator[Run]:
-        """A crawl's runs, newest first, with those that are running."""
+        """A crawl's runs, newest first, with those that are running or damaged."""
         for folder in self._run_folders(self._crawl_folder(crawl_id)):
-            if not folder.name.startswith("."):
-                yield Run.read(folder)
-            else:
-                with suppress(CatalogError):  # a draft may have no record yet, or have just been renamed
-                    yield Run.read(folder)
+            run = Run.read(folder, crawl_id)
+            if not (run.is_draft and run.outcome == DAMAGED):  # it may have no record yet, or have just been renamed
+                yield run
 
     def with_tables(self, crawl_id: str) -> Iterator[Run]:
-        return (run for run in self.runs(crawl_id) if run.has_tables)
+        """Newest first. Runs that are stamped in the future come last, as nothing tells when they really began."""
+        doubtful = []
+        for run in (run for run in self.runs(crawl_id) if run.has_tables):
+            if run.fault:
+                doubtful.append(run)
+            else:
+                yield run
+        yield from doubtful
+
+    def passed_over(self, crawl_id: str, newer_than: Run | None) -> list[str]:
+        """The faults of the runs that an answer from an older run, or from none, has left out."""
+        newer = takewhile(lambda run: not newer_than or run.name > newer_than.name, self.runs(crawl_id))
+        return [fault for run in newer if (fault := run.fault)]
 
     def history(self, crawl_id: str, limit: int | None = None) -> list[Run]:
         """As `runs`, for a crawl that must be known."""
@@ -59,7 +78,8 @@ class Store:
         """The newest run that has tables."""
         if run := next(self.with_tables(crawl_id), None):
             return run
-        raise CatalogError(f"no run of {crawl_id!r} has tables; the newest is {self.history(crawl_id, 1)[0].outcome}")
+        newest = self.history(crawl_id, 1)[0]
+        raise CatalogError(f"no run of {crawl_id!r} has tables. {newest.fault or f'The newest is {newest.outcome}'}")
 
     def find(self, crawl_id: str, start: str | None) -> Run:
         """The one run with tables whose name starts so, or else the newest."""
@@ -70,7 +90,8 @@ class Store:
         if len(usable) == 1:
             return usable[0]
         if matches and not usable:
-            raise CatalogError(f"the run {matches[0].name} has no tables: it failed, or is older than --keep-runs")
+            cause = f"the run {matches[0].name} has no tables: it failed, or is older than --keep-runs"
+            raise CatalogError(matches[0].fault or cause)
         raise UsageError(
             f"{len(usable) or 'no'} runs of {crawl_id!r} start with {start!r}. `nutch-bridge runs` lists them"
         )
@@ -86,21 +107,41 @@ class Store:
         return None
 
     def prune(self, crawl_id: str, keep: int) -> None:
-        """Delete the tables of all but the newest runs, and of drafts that were killed. Every `run.json` stays."""
-        runs = [Run(folder, {"outcome": RUNNING}) for folder in self._run_folders(self._crawl_folder(crawl_id))]
-        killed = [run for run in runs if run.is_draft and run.outcome != RUNNING]
-        for run in [run for run in runs if run.has_tables][keep:] + killed:
-            run.drop_tables()
+        """Delete the tables of all but the newest runs, and of drafts that were killed. Every `run.json` stays.
+
+        While another command reads the catalog, nothing is deleted. The next import catches up.
+        """
+        with locked(self._cluster_folder, wait=False) as is_ours:
+            if is_ours is False:
+                return
+            runs = [Run(folder, {"outcome": RUNNING}) for folder in self._run_folders(self._crawl_folder(crawl_id))]
+            killed = [run for run in runs if run.is_draft and run.outcome != RUNNING]
+            kept = list(islice(self.with_tables(crawl_id), keep))
+            oldest = min(run.name for run in kept) if len(kept) == keep else ""
+            for run in [run for run in runs if run.name < oldest and not run.is_draft] + killed:
+                run.drop_tables()
+
+    @property
+    def _cluster_folder(self) -> Path:
+        check_name("cluster", self.cluster)
+        return self.root / _quoted(self.cluster)
 
     def _crawl_folder(self, crawl_id: str) -> Path:
-        return self.root / _folder_name("cluster", self.cluster) / _folder_name("crawl id", crawl_id)
+        check_name("crawl id", crawl_id)
+        return self._cluster_folder / _quoted(crawl_id)
 
     @staticmethod
     def _run_folders(crawl: Path) -> list[Path]:
-        return sorted(crawl.glob("*[0-9]T*[0-9]Z"), key=lambda folder: folder.name.lstrip("."), reverse=True)
+        folders = [folder for folder in crawl.glob("*Z/") if _is_run_name(folder.name.removeprefix("."))]
+        return sorted(folders, key=lambda folder: folder.name.removeprefix("."), reverse=True)
 
 
-def _folder_name(what: str, name: str) -> str:
-    check_name(what, name)
+def _is_run_name(name: str) -> bool:
+    with suppress(ValueError):
+        return f"{datetime.fromisoformat(name):{_RUN_NAME}}" == name
+    return False
+
+
+def _quoted(name: str) -> str:
     quoted = quote(name, safe="")
     return "%2E" + quoted[1:] if quoted.startswith(".") else quoted

@@ -49,6 +49,8 @@ class Outcome:
     source: str
     size: int
     result: Summary | CrawlError
+    failed_kind: str = ""
+    """If the result is an error, the kind of the task that met it."""
 
 
 Runner = Callable[[Sequence[Task]], Iterator[Outcome]]
@@ -66,15 +68,9 @@ def run_task(task: Task) -> Outcome:
     """A read error is a result like any other, because only the caller knows whether it ends the scan."""
     read = partial(read_part, task.part, task.start, task.end)
     try:
-        result: Summary | CrawlError = _summarize(task.kind, read, task.question)
+        return Outcome(task.source, task.end - task.start, _summarize(task.kind, read, task.question))
     except CrawlError as error:
-        result = error
-    return Outcome(task.source, task.end - task.start, result)
-
-
-def nothing_in(kind: str) -> Summary:
-    """The summary of no records."""
-    return _summarize(kind, lambda *_: (), Question())
+        return Outcome(task.source, task.end - task.start, error, task.kind)
 
 
 def merge_by_source(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:
@@ -87,7 +83,7 @@ def merge_by_source(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:
             if isinstance(outcome.result, Summary):
                 first.result.add(outcome.result)
             else:
-                first.result = outcome.result
+                first.result, first.failed_kind = outcome.result, outcome.failed_kind
     return merged
 
 

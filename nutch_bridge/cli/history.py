@@ -53,13 +53,15 @@ def diff(
         from nutch_bridge.cli.history_text import comparison_facts, comparison_summary
 
         store = Settings(cluster_name=cluster, catalog=catalog).store
-        after = store.find(crawl_id, later)
-        before = store.find(crawl_id, earlier) if earlier else store.before(after)
-        if before is None:
-            raise CatalogError(f"no earlier run of {crawl_id!r} has tables, so there is nothing to compare with yet")
-        changes = compare(before, after)
+        with store.reading():
+            after = store.find(crawl_id, later)
+            before = store.find(crawl_id, earlier) if earlier else store.before(after)
+            if before is None:
+                raise CatalogError(f"no earlier run of {crawl_id!r} has tables, so there is nothing to compare with")
+            changes = compare(before, after)
+            passed_over = [] if later else store.passed_over(crawl_id, after if earlier else before)
         facts = comparison_facts(before, after, changes) if as_json else None
-        user.finish(facts, lambda: comparison_summary(before, after, changes, top))
+        user.finish(facts, lambda: comparison_summary(before, after, changes, top), [*passed_over, *changes.unknown])
 
 
 def query(
@@ -83,12 +85,12 @@ def query(
         if as_csv and as_json:
             raise UsageError("choose one of --csv and --json")
         store = Settings(cluster_name=cluster, catalog=catalog).store
-        result = query(store, sql, crawl_ids or (), history=history, threads=threads)
+        result, lacking = query(store, sql, crawl_ids or (), history=history, threads=threads)
         if as_csv:
             with destination(None) as sink:
                 rows.write_csv(result, sink, threads)
         elif as_json:
             with destination(None) as sink:
                 rows.write_json(result, sink)
-        else:
-            user.finish(None, lambda: rows.as_table(result))
+        user.as_json, user.quiet = False, as_csv or as_json  # those rows are written by now
+        user.finish(None, lambda: rows.as_table(result), lacking)

@@ -17,11 +17,11 @@ _TOTALS = {
     "fetched_count": "Fetched",
     "unfetched_count": "Unfetched",
     "gone_count": "Gone",
-    "host_count": "Hosts",
-    "domain_count": "Domains",
+    "hosts_with_urls": "Hosts with URLs",
+    "domains_with_urls": "Domains with URLs",
     "segment_count": "Segments",
 }
-_RUN_TOTALS = ("url_count", "fetched_count", "host_count")
+_RUN_TOTALS = {"url_count": "URLs", "fetched_count": "Fetched", "host_count": "Hosts"}
 
 
 def run_facts(run: Run) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def runs_table(runs: list[dict[str, Any]], store: Store) -> Iterator[RenderableT
         [run["crawl_id"], run["run"], _outcome(run), round(run["seconds"], 1), *map(run["totals"].get, _RUN_TOTALS)]
         for run in runs
     )
-    yield table(["Crawl", "Run", "Outcome", "Seconds", *(_TOTALS[name] for name in _RUN_TOTALS)], rows)
+    yield table(["Crawl", "Run", "Outcome", "Seconds", *_RUN_TOTALS.values()], rows)
     if errors := [f"  {run['run']}: {run['error']}" for run in runs if run["error"]]:
         yield from ("", *errors)
 
@@ -48,18 +48,17 @@ def _outcome(run: dict[str, Any]) -> str:
 
 def comparison_facts(before: Run, after: Run, changes: Comparison) -> dict[str, Any]:
     facts = {name: value.to_pylist() if isinstance(value, pa.Table) else value for name, value in vars(changes).items()}
-    return {"from": before.name, "to": after.name, **facts}
+    del facts["before"], facts["after"]
+    return {"from": before.name, "to": after.name, "totals": changes.totals, **facts}
 
 
 def comparison_summary(before: Run, after: Run, changes: Comparison, top: int) -> Iterator[RenderableType]:
     yield heading(f"{after.record['crawl_id']}, from {before.name} to {after.name}")
-    known = {name: changes.totals[name] for name in _TOTALS if None not in changes.totals.get(name, [None])}
-    if known:
-        yield table(
-            ["", "Before", "After", "Change"], ([_TOTALS[n], a, b, f"{b - a:+,}"] for n, (a, b) in known.items())
-        )
-    else:
-        yield "  The numbers of URLs, hosts and segments are the same."
+    totals = ((title, changes.before[name], changes.after[name]) for name, title in _TOTALS.items())
+    yield table(
+        ["", "Before", "After", "Change"],
+        ([title, then, now, None if None in (then, now) else f"{now - then:+,}"] for title, then, now in totals),
+    )
     titles = [_TOTALS[name] for name in COUNTS]
     for hosts, verb in ((changes.hosts_came, "came"), (changes.hosts_went, "went")):
         if hosts:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from nutch_bridge.atlas.result import SyncResult
+    from nutch_bridge.catalog.choices import Choices
     from nutch_bridge.catalog.crawl import CrawlCatalog
     from nutch_bridge.catalog.recording import Recording
     from nutch_bridge.catalog.run import Run
@@ -34,8 +35,14 @@ def import_crawl(
     reading: options.Scan,
     offline: Annotated[bool, Option("--offline", help="Save the local catalog and leave Atlas alone.")] = False,
     keep_runs: Annotated[
-        int, Option(min=1, envvar="NUTCH_BRIDGE_KEEP_RUNS", metavar="N", help="How many runs keep their tables.")
-    ] = 30,
+        int | None,
+        Option(
+            min=1,
+            envvar="NUTCH_BRIDGE_KEEP_RUNS",
+            metavar="N",
+            help="How many runs keep their tables.  [default: as in the crawl's last import, at first 30]",
+        ),
+    ] = None,
     wishes: options.Sync,
     atlas: options.Atlas,
     cluster: options.Cluster = None,
@@ -50,22 +57,24 @@ def import_crawl(
     Exit 0: done. 1: failed. 2: wrong usage. 3: imported, but something was left undone.
     """
     with terminal(as_json, quiet) as user:
+        from nutch_bridge.catalog.choices import choose
         from nutch_bridge.catalog.scanner import scan
 
         settings = Settings(atlas, cluster, catalog)
         store = settings.store
         sync = None if offline else _prepare_sync(settings, user, wishes)
-        with nullcontext() if wishes.dry_run else _recording(store, crawl_id, user) as record:
+        choices = choose(store, crawl_id, keep_runs, reading.with_bytes)
+        keywords = vars(replace(reading, with_bytes=choices.with_bytes))
+        with nullcontext() if wishes.dry_run else _recording(store, crawl_id, choices, user) as record:
             with _noting("Nothing was written to Atlas."):
                 previous = store.reusable(crawl_id)
-                crawl = scan(crawldb, crawl_id, **vars(reading), previous=previous, progress=user.progress)
+                crawl = scan(crawldb, crawl_id, **keywords, previous=previous, progress=user.progress)
                 if record:
                     record.save(crawl, reading.threads)
             result = sync(crawl) if sync else None
             if record:
                 record.end(_outcome(crawl, result), atlas=result and asdict(result))
-                store.prune(crawl_id, keep_runs)
-        _finish(user, settings.cluster, crawl, record.run if record else None, result)
+        _finish(user, settings.cluster, crawl, record.run if record else None, result, choices)
 
 
 @with_groups
@@ -83,8 +92,11 @@ def publish_saved(
     with terminal(as_json, quiet) as user:
         settings = Settings(atlas, cluster, catalog)
         sync = _prepare_sync(settings, user, wishes)
-        run = settings.store.latest(crawl_id)
-        crawl = run.load()
+        with settings.store.reading():
+            run = settings.store.latest(crawl_id)
+            crawl, passed_over = run.load(), settings.store.passed_over(crawl_id, run)
+        if passed_over and not wishes.force:
+            raise CatalogError(f"{passed_over[0]}. To publish the run {run.name} instead, use --force")
         _finish(user, settings.cluster, crawl, run, sync(crawl))
 
 
@@ -119,16 +131,22 @@ def _prepare_sync(settings: Settings, user: Terminal, wishes: options.Sync) -> "
 
 
 @contextmanager
-def _recording(store: "Store", crawl_id: str, user: Terminal) -> Iterator["Recording"]:
+def _recording(store: "Store", crawl_id: str, choices: "Choices", user: Terminal) -> Iterator["Recording"]:
+    """Old runs are pruned however the import ends, or the disk would fill while Atlas is down."""
     from nutch_bridge.catalog.recording import recording
 
-    with recording(store, crawl_id) as record:
+    with recording(store, crawl_id, choices=asdict(choices)) as record:
         user.also_tell(record.progress)
         try:
             yield record
         except GuardError:  # probably another crawl, which must not pass for this one
             record.run.drop_tables()
             raise
+        finally:
+            try:
+                store.prune(crawl_id, choices.keep_runs)
+            except CatalogError as error:
+                log.warning("old runs were not pruned: %s", error)
 
 
 @contextmanager
@@ -149,7 +167,12 @@ def _outcome(crawl: "CrawlCatalog", result: "SyncResult | None") -> str:
 
 
 def _finish(
-    user: Terminal, cluster: str, crawl: "CrawlCatalog", run: "Run | None", result: "SyncResult | None"
+    user: Terminal,
+    cluster: str,
+    crawl: "CrawlCatalog",
+    run: "Run | None",
+    result: "SyncResult | None",
+    choices: "Choices | None" = None,
 ) -> None:
     from nutch_bridge.catalog.run import describe
 
@@ -157,6 +180,9 @@ def _finish(
         from nutch_bridge.cli import text
 
         yield from text.crawl_summary(crawl, cluster)
+        if choices:
+            flags = f"--keep-runs {choices.keep_runs} {'--bytes' if choices.with_bytes else '--no-bytes'}"
+            yield text.labelled("Options", f"{flags} (these stay with the crawl until you change them)")
         if run:
             yield text.labelled("Saved in", run.folder)
         if result:
@@ -169,6 +195,7 @@ def _finish(
         "outcome": outcome,
         "cluster": cluster,
         **describe(crawl),
+        "choices": choices and asdict(choices),
         "run": run and str(run.folder),
         "atlas": result and asdict(result),
     }

@@ -104,7 +104,7 @@ class Sync:
         bool, Option(help="Keep the metrics on the crawl-to-host edges current, as well as on the entities.")
     ] = True
     force: Annotated[
-        bool, Option("--force", help="Go on even if most of the crawl's hosts would go, or Atlas holds a later scan.")
+        bool, Option("--force", help="Write to Atlas even if this looks like the wrong crawl or an old copy of it.")
     ] = False
     dry_run: DryRun = False
 
@@ -128,8 +128,13 @@ class Scan:
         str | None, Option(metavar="DIR", help="Nutch's conf directory, for its index writers and its agent.")
     ] = None
     with_bytes: Annotated[
-        bool, Option("--bytes", envvar="NUTCH_BRIDGE_BYTES", help="Also add up the stored pages' sizes.")
-    ] = False
+        bool | None,
+        Option(
+            "--bytes/--no-bytes",
+            envvar="NUTCH_BRIDGE_BYTES",
+            help="Also add up the stored pages' sizes.  [default: as in the crawl's last import, at first off]",
+        ),
+    ] = None
     host_source: Annotated[
         Literal["auto", "hostdb", "crawldb"], Option(help="Read both databases, or only the one named.")
     ] = "auto"

@@ -31,9 +31,11 @@ def report(
         from nutch_bridge.report.page import render
 
         store = Settings(cluster_name=cluster, catalog=catalog).store
-        run = store.find(crawl_id, run_name)
-        page = render(store, run).encode()
+        with store.reading():
+            run = store.find(crawl_id, run_name)
+            page = render(store, run).encode()
+            lacking = [*([] if run_name else store.passed_over(crawl_id, run)), *map(str, run.coverage.gaps)]
         path = (output or Path(f"{quote(crawl_id, safe='')[:_MAX_STEM]}-report.html")).absolute()
         with destination(path) as file:
             file.write(page)
-        user.finish({"report": str(path), "run": run.name, "bytes": len(page)}, lambda: [str(path)])
+        user.finish({"report": str(path), "run": run.name, "bytes": len(page)}, lambda: [str(path)], lacking)

@@ -36,9 +36,8 @@ def remove(
         settings = Settings(atlas, cluster)
         if not (yes or dry_run):
             plan = removal.remove(crawl_id, settings.connection, cluster=settings.cluster, dry_run=True)
-            if plan.changes:
-                user.tell(sync_summary(plan))
-                _confirm(f"Remove {crawl_id}@{settings.cluster} from Atlas?")
+            user.tell(sync_summary(plan))
+            _confirm(f"Remove {crawl_id}@{settings.cluster} from Atlas?")
         result = removal.remove(
             crawl_id, settings.connection, cluster=settings.cluster, dry_run=dry_run, progress=user.progress
         )

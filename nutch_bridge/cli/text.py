@@ -77,7 +77,7 @@ def crawl_summary(catalog: "CrawlCatalog", cluster: str) -> Iterator[RenderableT
     yield ""
     states = pc.value_counts(catalog.segments["state"]).to_pylist()
     details = {
-        "Segments": ", ".join(f"{state['counts']:,} {state['values']}" for state in states) or "none",
+        "Segments": ", ".join(f"{state['counts']:,} {state['values'] or 'unreadable'}" for state in states) or "none",
         "Seeds": counted(catalog.seed_count or 0, "URL"),
     }
     for label, place in zip(("CrawlDb", "HostDB", "Segments", "Seeds"), vars(sources).values(), strict=True):

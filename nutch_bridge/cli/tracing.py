@@ -58,4 +58,4 @@ def impact(
 
         settings = Settings(atlas, cluster, catalog)
         found = impact(site, settings.connection, cluster=settings.cluster, store=settings.store)
-        user.finish(asdict(found), lambda: impact_summary(found))
+        user.finish(asdict(found), lambda: impact_summary(found), found.unseen)

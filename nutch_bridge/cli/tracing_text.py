@@ -10,7 +10,7 @@ from rich.console import RenderableType
 
 from nutch_bridge.atlas.impact import CrawlImpact, Impact
 from nutch_bridge.atlas.lineage import Lineage, Node, Step
-from nutch_bridge.cli.text import heading, table
+from nutch_bridge.cli.text import heading, labelled, table
 from nutch_bridge.wording import counted, plain
 
 
@@ -66,28 +66,41 @@ def _mermaid_text(text: str) -> str:
 
 
 def impact_summary(impact: Impact) -> Iterator[RenderableType]:
-    if not impact.crawls:
-        yield heading(f"Atlas knows of no crawl in the cluster {impact.cluster} that holds {impact.site}.")
-        return
     datasets = {dataset for crawl in impact.crawls for dataset in crawl.datasets}
-    crawls, downstream = counted(len(impact.crawls), "crawl"), counted(len(datasets), "dataset")
-    yield heading(f"{impact.site} is in {crawls}, with {downstream} downstream")
+    at_least = "at least " if impact.unseen else ""
+    if impact.crawls:
+        crawls, downstream = counted(len(impact.crawls), "crawl"), counted(len(datasets), "dataset")
+        yield heading(f"{impact.site} is in {at_least}{crawls}, with {at_least}{downstream} downstream")
+    elif impact.unseen:
+        yield heading(f"It is unknown whether a crawl holds {impact.site}. It is in nothing that could be searched.")
+    else:
+        yield heading(f"{impact.site} is in no crawl of the cluster {impact.cluster}")
     for crawl in impact.crawls:
         yield ""
-        yield heading(crawl.crawl.qualified_name)
+        yield heading(_marked(crawl.crawl))
         yield from _crawl_tables(crawl)
+    if impact.searched:
+        yield ""
+        yield table(["Crawl searched", "As of"], impact.searched.items())
+    if impact.unseen:
+        yield ""
+        yield from (labelled("Not seen", reason) for reason in impact.unseen)
+
+
+def _marked(node: Node) -> str:
+    return node.qualified_name if node.guid else f"{node.qualified_name} (not in Atlas)"
 
 
 def _crawl_tables(crawl: CrawlImpact) -> Iterator[RenderableType]:
-    hosts = ([host.hostname + " (not in Atlas)" * (not host.in_atlas), *astuple(host)[1:-1]] for host in crawl.hosts)
+    hosts = ([h.hostname if h.in_atlas else f"{h.hostname} (not in Atlas)", *astuple(h)[1:-1]] for h in crawl.hosts)
     yield table(["Host", "Fetched", "Unfetched", "Gone", "Last fetch", "Indexed"], hosts)
     yield ""
     if crawl.segments:
         yield table(["Segment", "Pages", "Last fetch"], (astuple(segment)[1:] for segment in crawl.segments))
     else:
-        yield "  The local catalog lacks this crawl's segments." if crawl.segments is None else "  No segment holds it."
+        yield "  Which segments hold it is unknown." if crawl.segments is None else "  No segment holds it."
     yield ""
     if crawl.datasets:
-        yield table(["Downstream", "Type"], ([node.qualified_name, node.type] for node in crawl.datasets))
+        yield table(["Downstream", "Type"], ([_marked(node), node.type] for node in crawl.datasets))
     else:
-        yield "  Nothing is downstream."
+        yield "  No index was declared for it, and Atlas knows of no dataset that was made from it."

@@ -1,10 +1,10 @@
 """Places on any `pyarrow.fs` file system, and what they held at one moment."""
 
+import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from os import PathLike, fspath
 
 from pyarrow import fs
 
@@ -12,7 +12,7 @@ from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.paths import resolve
 from nutch_bridge.hadoop.store import Store
 
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class Location:
     def parent(self) -> "Location":
         return replace(self, path=posixpath.dirname(self.path))
 
+    @property
+    def real_path(self) -> str:
+        """The path with every symbolic link followed."""
+        return self.path if self.store.is_remote else os.path.realpath(self.path)
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Turn the file system's errors into one that names this place."""
@@ -54,13 +59,15 @@ class Location:
             raise CrawlError(f"{self} cannot be read: {cause}" + (f". {remedy}" if remedy else "")) from error
 
     def exists(self) -> bool:
+        """A broken link exists, because what it stood for may only be out of reach."""
         with self.reading():
-            return bool(self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound)
+            is_found = self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound
+        return is_found or (not self.store.is_remote and os.path.lexists(self.path))
 
 
 def locate(path: StrPath, hdfs_client: str = "auto", s3_endpoint: str | None = None) -> Location:
     """The place that a URI names, or a path on `fs.defaultFS`. Nothing is connected to yet."""
-    text = fspath(path)
+    text = os.fspath(path)
     store, absolute = resolve(text, hdfs_client, s3_endpoint)
     return Location(store, absolute, store.is_remote and ":/" not in text)
 
@@ -82,6 +89,8 @@ class Folder:
 
     location: Location
     entries: "dict[str, File | Folder]" = field(default_factory=dict)
+    fault: str | None = None
+    """Why the entries are unknown. Only `partial_listing` sets it."""
 
     def visible(self) -> "dict[str, File | Folder]":
         """The entries that Hadoop takes as input, by name."""
@@ -118,6 +127,30 @@ def listing(location: Location, *, deep: bool = True) -> File | Folder:
         else:
             folders[parent].entries[name] = _file(place, infos[path], infos.get(_checksum_path(path)))
     return folders[location.path]
+
+
+def partial_listing(location: Location, levels: int) -> File | Folder:
+    """As `listing`, but a folder that cannot be listed, up to `levels` down, gets a `fault` and spares the others."""
+    try:
+        return listing(location)
+    except CrawlError:
+        if not levels or isinstance(top := listing(location, deep=False), File):
+            raise
+    for name, entry in top.entries.items():
+        if isinstance(entry, Folder):
+            try:
+                top.entries[name] = partial_listing(entry.location, levels - 1)
+            except CrawlError as error:
+                top.entries[name] = replace(entry, fault=str(error))
+    return top
+
+
+def links_in(folder: Location) -> set[str]:
+    """The names of a folder's symbolic links. A listing follows those, and leaves out the broken ones."""
+    if folder.store.is_remote:
+        return set()
+    with folder.reading(), os.scandir(folder.path) as entries:
+        return {entry.name for entry in entries if entry.is_symlink()}
 
 
 def _path(info: fs.FileInfo) -> str:

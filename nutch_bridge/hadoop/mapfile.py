@@ -35,18 +35,35 @@ class Part:
     """How many parts were found, if keys were dealt to them by hash."""
 
 
-def holds_parts(folder: Folder) -> bool:
-    return any(_PART_NAME.fullmatch(name) for name in folder.entries)
+def part_numbers(output: Folder) -> set[int]:
+    return {int(match[1]) for name in output.entries if (match := _PART_NAME.fullmatch(name))}
+
+
+def missing_part(output: Folder) -> int | None:
+    """The first gap in the parts' numbers."""
+    numbers = part_numbers(output)
+    return min(set(range(len(numbers))) - numbers, default=None)
+
+
+def is_part_file(file: File) -> bool:
+    return file.location.name in ("data", "index") or bool(_PART_NAME.fullmatch(file.location.name))
+
+
+def is_output(entry: File | Folder) -> bool:
+    """Whether `find_parts` would find any."""
+    return isinstance(entry, File) or bool(part_numbers(entry)) or isinstance(entry.entries.get("data"), File)
 
 
 def find_parts(output: File | Folder, *, hashed: bool = True) -> list[Part]:
-    """The parts of a job's output. A single file or MapFile is an output of one part."""
-    if isinstance(output, File) or "data" in output.entries:
+    """The parts of a job's output, of which there is at least one. A single file or MapFile is one part."""
+    if not is_output(output):
+        raise CrawlError(f"{output.location} holds no part-r-00000. A Nutch job may be writing it, or was killed")
+    if isinstance(output, File) or not part_numbers(output):
         return [Part(*_files(output))]
+    if hashed and (missing := missing_part(output)) is not None:
+        raise CrawlError(f"{output.location} lacks part number {missing}")
     matches = [(_PART_NAME.fullmatch(name), entry) for name, entry in output.visible().items()]
     found = [(int(match[1]), entry) for match, entry in matches if match]
-    if hashed and (missing := set(range(len(found))) - {number for number, _ in found}):
-        raise CrawlError(f"{output.location} lacks part number {min(missing)}")
     return [Part(*_files(entry), number, len(found) if hashed else None) for number, entry in found]
 
 

@@ -45,9 +45,9 @@ class Split:
     end: int
 
 
-def value_class(file: File) -> str:
+def header_of(file: File) -> Header:
     with open_checked(file) as read:
-        return read_header(str(file.location), read).value_class
+        return read_header(str(file.location), read)
 
 
 def read_split(split: Split, expected_class: str, head: int = WHOLE) -> Iterator[Records]:

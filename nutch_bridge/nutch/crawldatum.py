@@ -52,6 +52,8 @@ STATUS_NAMES = {
 
 ROBOTS_DENIED = 18
 """A code of ProtocolStatus."""
+REFUSALS = (11, 14, 17)
+"""The codes of ProtocolStatus for a reply of gone, not found and access denied."""
 
 DATUM = np.dtype(
     [

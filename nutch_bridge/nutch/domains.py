@@ -3,6 +3,7 @@
 A kernel applies the rules, since asking the suffix list's library about every host takes longer than the scan.
 """
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -27,6 +28,12 @@ def domains_of(hosts: pa.StringArray) -> pa.StringArray:
     starts = scratch(len(hosts), np.int32)
     _find_domains(text, offsets, rules, starts, *endings.table)
     return gather(text, starts, offsets[1:]).view(pa.string())
+
+
+@cache
+def suffix_list_digest() -> str:
+    """Changes when the public suffix list does, which may move hosts to other domains."""
+    return hashlib.sha256(Path(PSLFILE).read_bytes()).hexdigest()
 
 
 @kernel

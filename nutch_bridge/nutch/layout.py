@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from nutch_bridge.errors import CrawlError, FormatError
 from nutch_bridge.hadoop.filesystem import File, Folder, Location, listing
-from nutch_bridge.hadoop.mapfile import Part, find_parts, holds_parts, read_part
+from nutch_bridge.hadoop.mapfile import Part, find_parts, is_output, read_part
 from nutch_bridge.hadoop.records import Records
-from nutch_bridge.hadoop.sequencefile import value_class
+from nutch_bridge.hadoop.sequencefile import header_of
 from nutch_bridge.nutch import content, crawldatum, hostdatum, segments
 
 _GENERATIONS = ("current", "old")
@@ -51,9 +51,11 @@ def crawl_directory(given: Location) -> Location | None:
     top = listing(given, deep=False)
     if isinstance(top, File):
         return None
-    if "current" in top.entries and "crawldb" not in top.entries:
+    if "crawldb" in top.entries:
+        return given
+    if "current" in top.entries:
         return given.parent
-    return None if holds_parts(top) or "data" in top.entries else given
+    return None if is_output(top) else given
 
 
 def open_database(given: Location, name: str, *classes: str) -> Database:
@@ -61,9 +63,7 @@ def open_database(given: Location, name: str, *classes: str) -> Database:
     kind = " or ".join(_KINDS[accepted] for accepted in classes)
     files = listing(_generation(given, name, kind))
     parts = find_parts(files)
-    if isinstance(files, Folder) and files.visible() and not parts:
-        raise CrawlError(f"{files.location} is not {kind}: it holds no part-r-00000")
-    found = value_class(parts[0].data) if parts else classes[0]
+    found = header_of(parts[0].data).value_class
     if found not in classes:
         cause = f"this is {_KINDS.get(found, 'another kind of file')} (its values are {found!r}), not {kind}"
         raise FormatError(str(parts[0].data.location), 0, cause)
@@ -74,13 +74,13 @@ def _generation(given: Location, name: str, kind: str) -> Location:
     top = listing(given, deep=False)
     if given.name == "crawl_generate":
         raise CrawlError(f"{given} is a segment's crawl_generate, not {kind}")
-    if isinstance(top, File) or holds_parts(top) or isinstance(top.entries.get("data"), File):
+    if isinstance(top, File):
         return given
     if name in top.entries:
         return _generation(given / name, name, kind)
     if "current" in top.entries:
         return given / "current"
-    if given.name == "current":
+    if is_output(top) or given.name == "current":
         return given
     if "old" in top.entries:
         raise CrawlError(

@@ -8,9 +8,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nutch_bridge.catalog.comparison import compare
+from nutch_bridge.catalog.comparison import compare, with_urls
+from nutch_bridge.catalog.metrics import CRAWL_METRICS
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
+from nutch_bridge.errors import CatalogError
 from nutch_bridge.report import breakdowns, charts, formats, hosts
 from nutch_bridge.report.trouble import troubles
 from nutch_bridge.wording import counted
@@ -21,18 +23,26 @@ def render(store: Store, run: Run) -> str:
     catalog = run.load()
     runs = store.history(catalog.crawl_id)
     history = [other for other in reversed(runs) if other.name <= run.name and other.totals]
-    before = store.before(run)
+    before, changes, why_no_changes = store.before(run), None, None
+    try:
+        changes = before and compare(before, run)
+    except CatalogError as error:
+        why_no_changes = str(error)
     style, script = _asset("report.css"), _asset("hosts.js")
     template = _environment().get_template("page.html")
     return template.render(
         catalog=catalog,
-        totals=catalog.totals,
+        totals=catalog.totals
+        | {"hosts_with_urls": len(with_urls(catalog.hosts.select(["url_count"])))}
+        | {"domains_with_urls": len(with_urls(catalog.domains.select(["url_count"])))},
+        inexact={metric.name for metric in CRAWL_METRICS if not catalog.coverage.is_exact(metric)},
         cluster=store.cluster,
         run=run,
         later=[other for other in runs if other.name > run.name],
         history=history,
         before=before,
-        changes=before and compare(before, run),
+        changes=changes,
+        why_no_changes=why_no_changes,
         troubles=troubles(catalog.hosts),
         table=hosts.host_table(catalog.hosts),
         style=style,

@@ -19,8 +19,11 @@ class Trouble:
     unit: str | None
     """Of a host's `value`. None is a number of its `tried` URLs."""
     needs: str
+    """What the rule must know of a host, in the plural."""
     count: int | None
-    """None if the catalog cannot tell."""
+    """None if the rule could judge no host."""
+    unjudged: int
+    """How many hosts lack what the rule needs."""
     worst: list[dict[str, Any]]
 
 
@@ -29,42 +32,53 @@ def troubles(hosts: pa.Table) -> list[Trouble]:
     tried = pc.add(pc.subtract(hosts["url_count"], hosts["unfetched_count"]), retrying.fill_null(0))
     lost = pc.subtract(hosts["gone_count"], denied.fill_null(0))
     failures, mean_ms = pc.add(hosts["dns_failures"], hosts["connection_failures"]), hosts["avg_response_ms"]
+    was_tried, has_pages = pc.greater(tried, 0), pc.greater(hosts["fetched_count"], 0)
 
     def found(
-        title: str, rule: str, values: Any, test: Any, unit: str | None = None, needs: str = "CrawlDb"
+        title: str, rule: str, values: Any, test: Any, needs: str, unit: str | None = None, concerns: Any = was_tried
     ) -> Trouble:
         rows = pa.table({"hostname": hosts["hostname"], "value": values, "tried": tried})
         rows = rows.filter(pc.and_(test, pc.greater(values, 0)))
-        count = len(rows) if values.null_count < len(values) else None
-        return Trouble(title, rule, unit, needs, count, largest(rows, "value", MAX_LISTED).to_pylist())
+        unjudged = values.filter(concerns).null_count
+        is_judged = len(rows) > 0 or values.filter(was_tried).null_count < len(values.filter(was_tried))
+        worst = largest(rows, "value", MAX_LISTED).to_pylist()
+        return Trouble(title, rule, unit, needs, len(rows) if is_judged else None, unjudged, worst)
 
     def quarter(values: Any) -> Any:
         return pc.greater_equal(pc.multiply(values, 4), tried)
 
+    aside = ", denials aside" if denied.null_count < len(denied) else ""
     return [
-        found("Robots-denied", "robots.txt denied a quarter or more of the URLs tried", denied, quarter(denied)),
+        found(
+            "Robots-denied", "robots.txt denied a quarter or more of the URLs tried", denied, quarter(denied), "denials"
+        ),
         found(
             "Mostly gone",
-            "Over half of the URLs tried are gone" + ", denials aside" * (denied.null_count < len(denied)),
+            f"Over half of the URLs tried are gone{aside}",
             lost,
             pc.greater(pc.multiply(lost, 2), tried),
+            "statuses",
         ),
-        found("Failing", "A quarter or more of the URLs tried last gave a 5xx", errors, quarter(errors)),
-        found("Retrying", "A quarter or more of the URLs tried wait for a retry", retrying, quarter(retrying)),
+        found("Failing", "A quarter or more of the URLs tried last gave a 5xx", errors, quarter(errors), "HTTP codes"),
+        found(
+            "Retrying", "A quarter or more of the URLs tried wait for a retry", retrying, quarter(retrying), "retries"
+        ),
         found(
             "Unreachable",
-            "DNS or connections failed, and no URL is fetched",
+            "The HostDB counts DNS or connection failures, and no URL is fetched",
             failures,
-            pc.equal(hosts["fetched_count"], 0),
+            pc.invert(has_pages),
+            "failures",
             unit="failed",
-            needs="HostDB",
+            concerns=pc.and_not(was_tried, has_pages),
         ),
         found(
             "Slow",
             f"The mean response takes {SLOW_MS:,} ms or more",
             mean_ms,
             pc.greater_equal(mean_ms, SLOW_MS),
+            "response times",
             unit="ms",
-            needs="response time",
+            concerns=has_pages,
         ),
     ]

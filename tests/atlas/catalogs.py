@@ -4,13 +4,14 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
+from nutch_bridge.catalog.coverage import Coverage
 from nutch_bridge.catalog.crawl import CrawlCatalog, Sources
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS
 
 SOURCES = Sources(crawldb="/crawl/crawldb/current", segments="/crawl/segments")
 
 
-def catalog_of(hosts, *, crawl_id="news", segments=(), state="parsed", sources=SOURCES, **fields):
+def catalog_of(hosts, *, crawl_id="news", segments=(), state="parsed", sources=SOURCES, gaps=(), **fields):
     """`hosts` maps each name to its fetched count, or to its columns."""
     rows = [_host(name, given) for name, given in sorted(hosts.items())]
     segment_rows = [{"segment_name": name, "path": f"{sources.segments}/{name}", "state": state} for name in segments]
@@ -18,6 +19,7 @@ def catalog_of(hosts, *, crawl_id="news", segments=(), state="parsed", sources=S
     return CrawlCatalog(
         crawl_id=crawl_id,
         sources=sources,
+        coverage=coverage_of(sources, gaps),
         totals=dict.fromkeys(metric.name for metric in CRAWL_METRICS) | totals,
         hosts=pa.Table.from_pylist(rows, SCHEMAS["hosts"]),
         domains=SCHEMAS["domains"].empty_table(),
@@ -25,6 +27,14 @@ def catalog_of(hosts, *, crawl_id="news", segments=(), state="parsed", sources=S
         segment_hosts=SCHEMAS["segment_hosts"].empty_table(),
         **{"scanned_at": datetime.now(UTC)} | fields,
     )
+
+
+def coverage_of(sources, gaps=()):
+    """A HostDB that was not read is absent. The other sources were not asked for."""
+    states = {name: "read" if place else "ignored" for name, place in vars(sources).items()}
+    states |= {"hostdb": "read" if sources.hostdb else "absent", "content": states["segments"]}
+    states |= {gap.source: "unread" for gap in gaps if not gap.segment}
+    return Coverage(states, tuple(gaps), sources.segments)
 
 
 def numbered(numbers, fetched=1):

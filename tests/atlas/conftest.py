@@ -18,11 +18,11 @@ def cluster(extended_atlas):
 
 @pytest.fixture
 def writes(monkeypatch):
-    """Each request other than a GET that this process sends from now on. They still go to the server."""
+    """Each request that can change something and that this process sends from now on. They still go to the server."""
     sent, send = [], HTTPAdapter.send
 
     def recording_send(adapter, request, **options):
-        if request.method != "GET":
+        if request.method != "GET" and "/search/" not in request.url:
             sent.append(request)
         return send(adapter, request, **options)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from nutch_bridge.catalog.coverage import Gap
 from tests.atlas.catalogs import catalog_of, numbered
 from tests.atlas.cluster import changed, column, live
 
@@ -83,7 +84,9 @@ def test_the_standard_model_writes_the_standard_part_alone(cluster):
 
 def test_a_value_that_is_no_longer_known_is_cleared_unless_a_read_failed(cluster):
     cluster.publish(catalog_of({"a.org": {"dns_failures": 2, "homepage_url": "http://a.org/"}}))
-    assert changed(cluster.publish(catalog_of({"a.org": 1}, skipped=("the HostDB",)))) == {}
+    unread = catalog_of({"a.org": 1}, gaps=[Gap("hostdb", "cut short")])
+    assert changed(cluster.publish(unread)) == {"crawls updated": 1}
+    assert cluster.entity("nutch_crawl", "news")["attributes"]["unreadParts"] == "hostdb: cut short"
     cluster.publish(catalog_of({"a.org": 1}))
     edge, metrics = cluster.edges()["a.org"], cluster.metrics()["a.org"]
     assert (edge.get("dnsFailures"), edge.get("homepageUrl")) == (None, None)

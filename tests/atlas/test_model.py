@@ -21,7 +21,8 @@ def attributes(typedef):
         (
             "nutch_crawl",
             metrics.CRAWL_METRICS,
-            "crawlId clusterName crawldbPath lastChangeTime agentName agentUrl robotsAgents robotsAllowlist",
+            "crawlId clusterName crawldbPath lastChangeTime agentName agentUrl robotsAgents robotsAllowlist "
+            "coverage publishedHostCount unpublishedHostCount unreadParts unknownMetrics",
         ),
         ("nutch_segment", metrics.SEGMENT_METRICS, "segmentName path state"),
         (

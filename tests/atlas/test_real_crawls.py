@@ -144,7 +144,8 @@ def removals(result):
 def test_a_wrong_segments_folder_removes_nothing(history, tmp_path):
     result = history.cluster.publish(scanned(history.folder, segments=tmp_path), dry_run=True)
     assert removals(result) == {}
-    assert any(str(history.folder / "segments") in note for note in result.notes)
+    assert any(str(history.folder / "segments") in reason for reason in result.undone)
+    assert not changed(result).keys() & {"host edges updated", "host metrics updated"}
 
 
 def test_a_host_leaves_with_its_last_segment_unless_a_part_is_damaged(cluster, tmp_path):
@@ -158,11 +159,13 @@ def test_a_host_leaves_with_its_last_segment_unless_a_part_is_damaged(cluster, t
     whole = part.read_bytes()
 
     part.write_bytes(whole[:-20])
-    assert removals(cluster.publish(scanned(folder), selection=HostSelection(min_fetched=10**6))) == {}
+    assert removals(cluster.publish(scanned(folder), selection=HostSelection(min_fetched=10**6))) == {
+        "segments removed": 2
+    }
     assert TRACKER in cluster.edges()
 
     part.write_bytes(whole)
     result = cluster.publish(scanned(folder), selection=HostSelection(min_fetched=10**6))
-    assert removals(result) == {"segments removed": 2, "host edges removed": 1, "host metrics removed": 1}
+    assert removals(result) == {"host edges removed": 1, "host metrics removed": 1}
     assert TRACKER not in cluster.edges().keys() | cluster.metrics().keys()
     assert cluster.entity("nutch_host", TRACKER)["status"] == "ACTIVE"

@@ -6,7 +6,9 @@ from datetime import timedelta
 import pytest
 
 from nutch_bridge.atlas.errors import GuardError
+from nutch_bridge.catalog.coverage import Gap
 from nutch_bridge.catalog.crawl import Sources
+from nutch_bridge.errors import AtlasError
 from tests.atlas.catalogs import SOURCES, catalog_of, numbered
 from tests.atlas.cluster import changed, column, live
 
@@ -40,13 +42,25 @@ def test_a_catalog_older_than_the_last_change_needs_force(cluster, writes):
     ("fields", "removed"),
     [
         ({}, {"segments", "host edges", "host metrics"}),
-        ({"skipped": ("a segment is cut short",)}, set()),
+        ({"gaps": [Gap("segments", "no access", "1")]}, set()),
+        ({"gaps": [Gap("hostdb", "cut short")]}, {"segments"}),
         ({"sources": replace(SOURCES, crawldb=None, hostdb="/crawl/hostdb")}, {"segments"}),
         ({"sources": replace(SOURCES, segments=None)}, set()),
         ({"sources": replace(SOURCES, segments="/other/segments")}, set()),
-        ({"sources": Sources("/moved/crawldb/current", segments="/moved/segments")}, {"host edges", "host metrics"}),
+        (
+            {"sources": Sources("/moved/crawldb/current", segments="/moved/segments")},
+            {"segments", "host edges", "host metrics"},
+        ),
     ],
-    ids=["all was read", "a read error", "the HostDB alone", "no segments", "a wrong -g", "a moved crawl"],
+    ids=[
+        "all was read",
+        "an unread segment",
+        "an unread HostDB",
+        "the HostDB alone",
+        "no segments",
+        "a wrong -g",
+        "a moved crawl",
+    ],
 )
 def test_only_what_the_scan_proves_gone_is_removed(cluster, fields, removed):
     cluster.publish(catalog_of({"a.org": 1, "b.org": 1}, segments=["1"]))
@@ -89,7 +103,8 @@ def test_remove_takes_out_one_crawl_and_it_can_come_back(cluster, writes):
     crawls = host["relationshipAttributes"]["crawls"]
     assert [link["displayText"] for link in crawls if link["relationshipStatus"] == "ACTIVE"] == ["research"]
     assert [link["displayText"] for link in live(host, "metrics")] == ["h0.site0.org (research)"]
-    assert cluster.remove("news").changes == {}
+    with pytest.raises(AtlasError, match="has no crawl news@"):
+        cluster.remove("news")
 
     cluster.publish(news)
     assert column(cluster.edges()) == column(cluster.metrics()) == hosts

@@ -10,7 +10,9 @@ import pytest
 from nutch_bridge import scan
 from nutch_bridge.atlas.diagnosis import diagnose
 from nutch_bridge.atlas.errors import ForbiddenError, TypesForbiddenError
+from nutch_bridge.atlas.impact import impact
 from nutch_bridge.atlas.model import install, typedefs
+from nutch_bridge.errors import AtlasError
 from tests import truth
 from tests.atlas.catalogs import catalog_of
 from tests.atlas.cluster import Cluster, changed, column, live
@@ -38,9 +40,11 @@ def test_from_an_empty_server_through_the_java_bridge_to_the_extended_model(writ
 
 
 def an_empty_server_needs_an_administrator(admin, steward, news, writes):
-    assert admin.publish(news, dry_run=True).changes["types"].created == 16
+    assert admin.publish(news, dry_run=True).changes["types"].created == 18
     assert len(install(admin.connection, model="standard", dry_run=True)) == 10
-    assert admin.remove("news").changes == {}
+    with pytest.raises(AtlasError, match="has no crawl"):
+        admin.remove("news")
+    assert impact("example.org", admin.connection, cluster=admin.name).searched == {}
     assert writes == []
     assert REMEDY in diagnose(steward.connection)[-1].message
     with pytest.raises(TypesForbiddenError, match=REMEDY):
@@ -89,7 +93,7 @@ def a_user_without_type_rights_corrects_the_java_bridge(steward, news, hosts):
 def an_import_creates_types_but_alters_none(admin, news):
     before = admin.server.get("/types/typedef/name/nutch_crawl")["attributeDefs"]
     result = admin.publish(news)
-    assert changed(result) == {"types created": 6, "host metrics created": len(admin.edges())}
+    assert changed(result) == {"types created": 8, "host metrics created": len(admin.edges())}
     assert REMEDY in result.notes[-1]
     assert admin.server.get("/types/typedef/name/nutch_crawl")["attributeDefs"] == before
 

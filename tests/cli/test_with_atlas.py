@@ -50,7 +50,7 @@ def test_dry_run_publish_and_remove(atlas):
     assert crawl_entity(atlas, "research")
     run("remove", "-c", "research", input="y\n")
     assert crawl_entity(atlas, "research") is None
-    assert "has no crawl" in run("remove", "-c", "research", "--yes").stdout
+    assert "has no crawl" in run("remove", "-c", "research", "--yes", code=1).stderr
 
 
 def test_the_wrong_directory_reaches_neither_atlas_nor_the_local_catalog(atlas, tmp_path):

@@ -43,8 +43,8 @@ def damaged(data, rng):
 
 def read(crawl):
     catalog = scan(crawl, "x", with_bytes=True, threads=1, now=NOW)
-    if catalog.skipped or "writing" in catalog.segments["state"].to_pylist():
-        raise CrawlError(" ".join(catalog.skipped + catalog.notes))
+    if catalog.skipped:
+        raise CrawlError(" ".join(catalog.skipped))
     return catalog
 
 
@@ -63,7 +63,7 @@ def one_round(crawl, whole, checked, rng):
     try:
         catalog = read(crawl)
     except CrawlError as error:
-        if str(crawl) not in str(error) and "is still being written" not in str(error):
+        if str(crawl) not in str(error):
             raise
         return "refused"
     else:

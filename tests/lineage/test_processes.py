@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from nutch_bridge.catalog.coverage import Gap
 from nutch_bridge.catalog.crawl import Agent, Index
 from tests.atlas.catalogs import SOURCES, catalog_of
 from tests.atlas.cluster import changed, live
@@ -70,7 +71,6 @@ def test_a_saved_catalog_publishes_what_the_configuration_says(cluster, conf, tm
 
 def test_a_new_declaration_replaces_the_old(cluster):
     cluster.publish(news(PAGES, Index("old/one@x"), agent=Agent("bot", robots_allowlist="a.org")))
-    assert changed(cluster.publish(news(PAGES, skipped=("a segment",)))) == {}
     result = cluster.publish(news(replace(PAGES, columns=()), agent=Agent("bot")))
     assert changed(result) == {"crawls updated": 1, "index processes updated": 1, "index processes removed": 1}
     assert flows(cluster) == [TO_PAGES, INJECT]
@@ -118,6 +118,25 @@ def test_lineage_that_someone_deleted_is_restored(cluster):
         cluster.publish(news(PAGES))
         assert flows(cluster) == [TO_PAGES, INJECT]
         assert changed(cluster.publish(news(PAGES))) == {}
+
+
+@pytest.mark.parametrize("then", ["import", "import with a gap", "remove"])
+def test_nothing_is_left_loose_after_someone_deletes_the_crawl(cluster, then):
+    cluster.publish(news(PAGES, hosts=["a.org", "leaves.org"]))
+    cluster.publish(news(PAGES, crawl_id="research", hosts=["leaves.org"]))
+    cluster.send("DELETE", f"/entity/guid/{cluster.entity('nutch_crawl', 'news')['guid']}")
+    if then == "remove":
+        cluster.remove("news")
+    else:
+        later = catalog_of({"a.org": 1}, gaps=[Gap("hostdb", "cut short")] if "gap" in then else [])
+        cluster.publish(later)
+        assert cluster.metrics().keys() == ({"a.org", "leaves.org"} if "gap" in then else {"a.org"})
+        assert flows(cluster) == [TO_PAGES]
+        assert changed(cluster.publish(later)) == {}
+    assert bool(cluster.entity("nutch_host_metrics", "news/leaves.org")) == ("gap" in then)
+    assert bool(cluster.entity("nutch_index_process", "news/index/pages")) == (then != "remove")
+    assert cluster.entity("nutch_inject_process", "news/inject") is None
+    assert cluster.metrics("research").keys() == {"leaves.org"}
 
 
 def test_an_index_may_have_its_crawls_name(cluster):

@@ -118,12 +118,17 @@ def test_what_a_killed_job_leaves_is_ignored(tmp_path):
     assert scan(crawl, "x").totals["url_count"] == 533
 
 
-@pytest.mark.parametrize("parts", [0, 1])
-def test_an_empty_crawldb_gives_zeros(parts, tmp_path):
+@pytest.mark.parametrize("leftover", [None, "_SUCCESS", "_temporary/0/part-r-00000/data"])
+def test_a_current_with_no_parts_is_not_an_empty_crawldb(leftover, tmp_path):
     (tmp_path / "crawldb/current").mkdir(parents=True)
-    if parts:
-        write_crawldb(tmp_path, {})
-    catalog = scan(tmp_path, "x")
+    if leftover:
+        write(tmp_path / "crawldb/current" / leftover, b"")
+    with pytest.raises(CrawlError, match="current holds no part-r-00000"):
+        scan(tmp_path, "x")
+
+
+def test_a_crawldb_of_no_records_gives_zeros(tmp_path):
+    catalog = scan(write_crawldb(tmp_path, {}), "x")
     assert [catalog.totals[name] for name in ("url_count", "fetched_count", "host_count", "domain_count")] == [0] * 4
     assert catalog.totals["max_score"] is None
     assert read_crawldb(tmp_path).read_all().num_rows == 0
@@ -143,7 +148,7 @@ def test_a_damaged_segment_is_skipped_by_name(tmp_path):
     cut(crawl / "segments/20270102102131/crawl_fetch/part-r-00001/data", 5000)
     catalog = scan(crawl, "x")
     assert catalog.skipped[0].startswith("segment 20270102102131: ")
-    assert catalog.segments["segment_name"].to_pylist() == ["20270102102118"]
+    assert [count is None for count in catalog.segments["attempted_count"].to_pylist()] == [False, True]
 
 
 @pytest.mark.parametrize("swaps", [1, 2])

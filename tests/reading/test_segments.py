@@ -146,7 +146,9 @@ def test_a_segment_that_is_being_written_is_read_next_time(sign, tmp_path):
     marker = write(crawl / "segments/20270102102131" / sign, b"")
     busy = scan(crawl, "x", previous=whole, now=NOW)
     assert busy.segments["state"].to_pylist() == ["parsed", "writing"]
-    assert busy.segments["generated_count"][1].as_py() is None
-    assert (busy.skipped, "20270102102131 is still being written" in busy.notes[0]) == ((), True)
+    assert busy.segments["parsed_count"][1].as_py() is None
+    (reason,) = busy.skipped
+    assert reason.startswith("segment 20270102102131: ")
+    assert "still being written" in reason
     shutil.rmtree(marker.parent if "part" in sign else marker.parents[1])
     assert scan(crawl, "x", previous=busy, now=NOW) == whole

@@ -6,18 +6,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nutch_bridge.catalog.crawl import CrawlCatalog, Sources
+from nutch_bridge.catalog.crawl import CrawlCatalog
 from nutch_bridge.catalog.host_tables import Hosts
 from nutch_bridge.catalog.metrics import SCHEMAS, STATUS_METRICS, TIME, conform
 from nutch_bridge.catalog.recording import recording
 from nutch_bridge.catalog.tally import to_rows
+from tests.atlas.catalogs import SOURCES, coverage_of
 from tests.synthetic import NOW_MS
 from tests.truth import NOW
 
 SMALL_AND_SLOW = "slow.tiny.example"
 
 
-def catalog_of(columns, segments=0, **fields):
+def catalog_of(columns, segments=0, gaps=(), **fields):
     """`columns` are `hostname`, and the counts and times of `hosts` that are known."""
     columns = {name: pa.array(values) for name, values in columns.items()}
     names = columns.pop("hostname")
@@ -35,7 +36,9 @@ def catalog_of(columns, segments=0, **fields):
         domains=domains,
         segments=conform(rows | {"generated_time": made}, "segments"),
         segment_hosts=SCHEMAS["segment_hosts"].empty_table(),
-        **{"sources": Sources("/crawl/crawldb/current", segments="/crawl/segments")} | fields,
+        sources=SOURCES,
+        coverage=coverage_of(SOURCES, gaps),
+        **fields,
     )
 
 

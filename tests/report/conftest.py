@@ -33,8 +33,8 @@ def visit(browser):
 def report(visit, tmp_path):
     """Opens the report of the crawl `news` in the test's own catalog."""
 
-    def report(*arguments, **options):
-        run("report", "-c", "news", "--output", tmp_path / "report.html", *arguments)
+    def report(*arguments, code=0, **options):
+        run("report", "-c", "news", "--output", tmp_path / "report.html", *arguments, code=code)
         return visit(tmp_path / "report.html", **options)
 
     return report

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from nutch_bridge.catalog.coverage import Gap
 from nutch_bridge.catalog.crawl import Index
 from nutch_bridge.report import charts, formats
 from tests import synthetic
 from tests.cli.program import run, run_json
 from tests.report.catalogs import SMALL_AND_SLOW, catalog_of, large_catalog, save
 from tests.report.pages import items, rows, scrolls_sideways, text
-from tests.truth import CRAWLS
+from tests.truth import CASES, CRAWLS, host_counts
 
 NEWS = CRAWLS / "news-round4"
 HOSTILE = "</script><!--<img src=x onerror=console.log(1)>\"'&amp;{{7*7}}"
@@ -43,7 +44,9 @@ def test_the_hostdb_alone_is_not_a_clean_bill_of_health(report):
     imported(NEWS, "--host-source", "hostdb", "-s", NEWS / "seeds")
     page = report()
     assert "The CrawlDb was not read" in text(page, "#overview")
-    assert "a change of source" in text(page, "#overview")
+    assert text(page, "[data-total=url_count]").endswith("change unknown")
+    assert "cannot be compared" in text(page, "#changes")
+    assert "No host" not in text(page, "#changes")
     assert text(page, "#robots-denied h3") == "Robots-denied unknown"
     assert "not read" in text(page, "#responses")
     assert "not read" in text(page, "#seeds")
@@ -53,8 +56,43 @@ def test_an_empty_crawl(report, tmp_path):
     for _ in range(2):
         imported(synthetic.write_crawldb(tmp_path, {}))
     page = report()
-    assert "The crawl has no URLs" in text(page, "#statuses")
+    assert "The CrawlDb has no URLs" in text(page, "#statuses")
     assert "No segments were found" in text(page, "#segments")
+
+
+def test_an_emptied_crawldb_loses_its_hosts_whatever_the_hostdb_says(report, tmp_path):
+    imported(CRAWLS / "news-round2")
+    imported(synthetic.write_crawldb(tmp_path, {}), "-H", NEWS / "hostdb")
+    page = report()
+    assert text(page, "#hosts-went h3") == f"{len(host_counts('news-round2'))} hosts went"
+    assert text(page, "#hosts-came h3") == "No host came"
+    assert not rows(page, "#movers")
+    assert text(page, "#robots-denied h3") == "Robots-denied unknown"
+
+
+def test_hosts_that_a_lagging_hostdb_lacks_are_not_called_reachable(report, tmp_path):
+    crawl = synthetic.write_crawldb(
+        tmp_path, {"http://old.org/": synthetic.datum(), "http://new.org/": synthetic.datum(3)}
+    )
+    imported(synthetic.write_hostdb(crawl, {"old.org": synthetic.host_datum(fetched=1)}))
+    assert text(report(), "#unreachable").startswith("Unreachable none known")
+
+
+def test_a_crawldb_without_http_codes(report):
+    imported(CASES / "no-http-codes/crawl")
+    page = report()
+    assert text(page, "#failing h3") == "Failing unknown"
+    assert "5xx" not in text(page, "#hosts thead")
+
+
+def test_an_unread_segment_is_not_gone(report, tmp_path):
+    crawl = synthetic.copy_crawl("research", tmp_path)
+    imported(crawl, "--bytes")
+    synthetic.write(crawl / "segments/20270102102131/_temporary/0", b"")
+    imported(crawl, code=3)
+    page = report(code=3)
+    assert not page.locator("#segments-went").count()
+    assert text(page, "[data-total=stored_bytes]").endswith("or more, as a part was not read")
 
 
 def test_skipped_parts_and_a_later_failure_are_at_the_top(report, tmp_path):
@@ -62,7 +100,7 @@ def test_skipped_parts_and_a_later_failure_are_at_the_top(report, tmp_path):
     next((crawl / "hostdb/current").glob("part-*")).write_bytes(b"damaged")
     imported(crawl, code=3)
     imported(tmp_path / "nowhere", code=1)
-    incomplete, stale = report().locator(".warning").all_inner_texts()
+    incomplete, stale = report(code=3).locator(".warning").all_inner_texts()
     assert "incomplete" in incomplete
     assert "hostdb" in incomplete
     assert "failed" in stale
@@ -100,10 +138,10 @@ def test_crawled_text_stays_text(report, store):
         breakdowns={"content_type": types, "http_code": {"999": 1}, "seed_status": {"absent": 1}},
         indexes=(Index(HOSTILE, "solr", HOSTILE),),
         notes=(HOSTILE,),
-        skipped=(HOSTILE,),
+        gaps=[Gap("hostdb", HOSTILE)],
     )
     save(store, replace(catalog, sources=replace(catalog.sources, seeds=HOSTILE)))
-    page = report(width=360)
+    page = report(width=360, code=3)
     assert {row[0] for row in rows(page)} == {HOSTILE, "w" * 253, "moc.\\u202ebank\\x00"}
     for place in ("#content_type", "#largest", "#hosts-came", "#seeds", "#lineage", "#sources", ".warning"):
         assert HOSTILE in text(page, place)

@@ -32,6 +32,7 @@ def test_totals_and_changes(visit, news):
     for name, title in (("url_count", "URLs"), ("fetched_count", "Fetched")):
         now, then = total(AFTER, name), total(BEFORE, name)
         assert text(page, f"[data-total={name}]") == f"{title} {now:,} {now - then:+,} since last run"
+    assert text(page, "[data-total=hosts_with_urls]") == f"Hosts with URLs {len(AFTER)} no change"
     assert f"Duplicate {total(AFTER, 'duplicate_count')} 1%" in items(page, "#statuses")
     for verb, hosts in (("came", AFTER.keys() - BEFORE.keys()), ("went", BEFORE.keys() - AFTER.keys())):
         assert page.locator(f"#hosts-{verb} .name").all_inner_texts() == list(hosts)
