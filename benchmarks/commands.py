@@ -48,7 +48,7 @@ def _measure(earlier: Path, crawl: Path, runs: int) -> dict[str, Timing]:
 def _commands(crawl: Path, folder: Path) -> dict[str, Callable[[], Command]]:
     """Each is made anew for each run, so that it can start with an empty folder."""
     program, catalog = contenders.nutch_bridge(), ("--catalog", folder / "catalog")
-    querying = contenders.nutch_bridge("sql"), "query", *catalog
+    querying = program, "query", *catalog
 
     def python(statement: str) -> Command:
         return [program.with_name("python"), "-I", "-c", f"import sys; from nutch_bridge import *; {statement}", crawl]

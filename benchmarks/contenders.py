@@ -15,18 +15,17 @@ _ROOMY_HEAP = ["-XX:MaxRAMPercentage=70"]
 
 
 @functools.cache
-def nutch_bridge(extra: str = "") -> Path:
-    """The checkout as it is now, in a venv with no other extra: a library imports more when it finds more."""
-    package = f"{_CHECKOUT}[{extra}]" if extra else _CHECKOUT
+def nutch_bridge() -> Path:
+    """The checkout as it is now, in a venv with no extra: a library imports more when it finds more."""
 
     def install(venv: Path, *options: str) -> None:
-        programs.run(venv / "bin" / "pip", "install", "--quiet", *options, package)
+        programs.run(venv / "bin" / "pip", "install", "--quiet", *options, _CHECKOUT)
 
     def create(venv: Path) -> None:
         programs.run(sys.executable, "-m", "venv", venv)
         install(venv)
 
-    venv = cached("venv", (_CHECKOUT, extra, sys.version, (_CHECKOUT / "pyproject.toml").read_bytes()), create)
+    venv = cached("venv", (_CHECKOUT, sys.version, (_CHECKOUT / "pyproject.toml").read_bytes()), create)
     install(venv, "--force-reinstall", "--no-deps")
     return venv / "bin" / "nutch-bridge"
 

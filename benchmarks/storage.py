@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import counts, raw_reads, scan, table
 from benchmarks.crawldb import generated
-from nutch_bridge.catalog import scanner
-from nutch_bridge.hadoop.filesystem import locate
+from nutch_bridge.hadoop.fs.location import locate
 from nutch_bridge.nutch.segments import find_segments
+from nutch_bridge.scanning import scanner
 from tests.rigs import hadoop_client
 from tests.rigs.hdfs import running_hdfs
 from tests.rigs.s3 import running_s3

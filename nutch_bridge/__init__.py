@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nutch_bridge.atlas.connection import Connection
-    from nutch_bridge.atlas.sync import publish
+    from nutch_bridge.atlas.sync.publishing import publish
     from nutch_bridge.catalog.crawl import CrawlCatalog
-    from nutch_bridge.catalog.scanner import scan
     from nutch_bridge.catalog.selection import HostSelection
     from nutch_bridge.errors import BridgeError
-    from nutch_bridge.nutch.crawldb import read_crawldb
+    from nutch_bridge.records.crawldb import read_crawldb
+    from nutch_bridge.scanning.scanner import scan
 
 __all__ = ["BridgeError", "Connection", "CrawlCatalog", "HostSelection", "publish", "read_crawldb", "scan"]
 
@@ -20,9 +20,9 @@ _MODULES = {
     "Connection": "atlas.connection",
     "CrawlCatalog": "catalog.crawl",
     "HostSelection": "catalog.selection",
-    "publish": "atlas.sync",
-    "read_crawldb": "nutch.crawldb",
-    "scan": "catalog.scanner",
+    "publish": "atlas.sync.publishing",
+    "read_crawldb": "records.crawldb",
+    "scan": "scanning.scanner",
 }
 
 

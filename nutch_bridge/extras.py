@@ -11,4 +11,6 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise UsageError(f"{purpose} needs {module} ({error}). Run: pip install 'nutch-bridge[{extra}]'") from error
+        raise UsageError(
+            f"{purpose} needs {module} ({error}). In nutch-bridge's checkout, run: pip install '.[{extra}]'"
+        ) from error

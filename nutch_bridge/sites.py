@@ -43,6 +43,12 @@ def is_under(hostnames: pa.Array | pa.ChunkedArray, sites: Iterable[str]) -> pa.
     return reduce(pc.or_, matches, pa.repeat(False, len(hostnames)))
 
 
+def under(hostnames: Iterable[str], sites: Iterable[str]) -> set[str]:
+    """Those of the hosts that belong to one of the sites."""
+    names = pa.array(hostnames, pa.string())
+    return set(names.filter(is_under(names, sites)).to_pylist())
+
+
 def endings(name: str) -> list[str]:
     """A name and each that it is under: `a.example.org`, `example.org` and `org`."""
     labels = name.split(".")

@@ -1,9 +1,11 @@
 """What every test shares: a clean environment, the real Atlas, and the rule for missing prerequisites."""
 
 import os
+import shutil
 
 import pytest
 
+from tests.nutch_conf import CONF
 from tests.rigs.atlas import AtlasServer, running_atlas
 from tests.rigs.browser import running_browser
 from tests.rigs.hdfs import running_hdfs
@@ -40,6 +42,12 @@ def hdfs():
     """A plain HDFS. `hdfs.upload(folder)` gives the URL of a new copy."""
     with running_hdfs() as cluster:
         yield cluster
+
+
+@pytest.fixture
+def conf(tmp_path):
+    """A copy of the sample `conf` directory."""
+    return shutil.copytree(CONF, tmp_path / "conf")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from nutch_bridge.atlas.logins import Anonymous, Login, Password
@@ -24,7 +24,7 @@ class Connection:
     tls: Tls = field(default_factory=Tls)
     failover_wait: float = 120
     """Seconds to wait for one of several servers to become active."""
-    is_purview: bool = False
+    product: Literal["Atlas", "Purview"] = "Atlas"
     collection: str | None = None
     """Where Purview puts new entities. By default, in its root collection."""
 
@@ -36,7 +36,7 @@ class Connection:
         if not (account.startswith("https://") and _is_web_address(account)) or "@" in account:
             raise UsageError("--purview takes an account's name, or a URL such as https://NAME.purview.azure.com")
         endpoint = re.sub("(/(catalog|datamap)(/api(/atlas(/v2)?)?)?)?/*$", "", account, count=1)
-        return cls((f"{endpoint}/datamap",), login=login, is_purview=True, **options)
+        return cls((f"{endpoint}/datamap",), login=login, product="Purview", **options)
 
     def __post_init__(self) -> None:
         # These messages leave the URL out, as it may hold a password.
@@ -44,12 +44,8 @@ class Connection:
             raise UsageError("The Atlas URL has a login in it. Use ATLAS_USERNAME and ATLAS_PASSWORD.")
         if not self.urls or not all(map(_is_web_address, self.urls)):
             raise UsageError("The Atlas URL must look like http://HOST:21000 or https://HOST:21443.")
-        if self.collection and not self.is_purview:
+        if self.collection and self.product != "Purview":
             raise UsageError("--collection needs --purview")
-
-    @property
-    def product(self) -> str:
-        return "Purview" if self.is_purview else "Atlas"
 
     @property
     def chosen_login(self) -> Login:
@@ -59,10 +55,6 @@ class Connection:
     def servers(self) -> tuple[str, ...]:
         """Each URL up to the place where `/api/atlas` begins. A gateway's prefix stays."""
         return tuple(url.rstrip("/").removesuffix("/v2").removesuffix("/api/atlas") for url in self.urls)
-
-    def require_atlas(self, command: str, lack: str) -> None:
-        if self.is_purview:
-            raise UsageError(f"`{command}` works with Apache Atlas only: Purview {lack}. Use the Purview portal.")
 
 
 def _is_web_address(url: str) -> bool:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from nutch_bridge.atlas.client import connect
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.errors import CredentialError, ForbiddenError, LoginError
 from nutch_bridge.atlas.model import Types, additions, missing_types, model_types, server_types
+from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.errors import AtlasError
 
 

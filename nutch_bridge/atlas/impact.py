@@ -5,16 +5,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from nutch_bridge.atlas.client import Client, Json, connect
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.desired import UNFINISHED, epoch_ms, from_epoch_ms
-from nutch_bridge.atlas.graph import by_guid, linked, named
+from nutch_bridge.atlas.keys import CRAWL, DATASET, DOMAIN, HOST, INDEX, METRICS, CrawlKeys
 from nutch_bridge.atlas.lineage import Node, walk
-from nutch_bridge.atlas.names import CRAWL, DATASET, DOMAIN, HOST, INDEX, METRICS, Names
-from nutch_bridge.atlas.search import search, short_name, where
+from nutch_bridge.atlas.rest.client import Client, Json
+from nutch_bridge.atlas.rest.connecting import connect
+from nutch_bridge.atlas.rest.graph import by_guid, linked, named
+from nutch_bridge.atlas.rest.search import search, short_name, where
+from nutch_bridge.atlas.sync.desired import UNFINISHED, epoch_ms, from_epoch_ms
 from nutch_bridge.catalog.holdings import HeldHost, HeldSegment, Holding, holdings
 from nutch_bridge.catalog.store import Store
-from nutch_bridge.sites import endings, site_name, spellings
+from nutch_bridge.sites import endings, site_name, spellings, under
 from nutch_bridge.wording import counted
 
 
@@ -46,16 +47,16 @@ class Impact:
 
 def impact(site: str, connection: Connection, *, cluster: str = "primary", store: Store | None = None) -> Impact:
     """The crawls that hold a host at or under `site`. `store` adds what only the local catalog knows."""
-    connection.require_atlas("impact", "pages its lineage, so datasets could be missed")
     site = site_name(site)
     with store.reading() if store else nullcontext():
         local, unseen = holdings(store, site) if store else ({}, [])
     crawls, searched = [], {}
     with connect(connection) as client:
+        client.require("impact")
         published = _published_hosts(client, spellings(site), cluster)
         listed = filter(None, (short_name(header, cluster) for header in search(client, CRAWL)))
         for crawl_id in sorted({*listed, *published, *local}):
-            names = Names(crawl_id, cluster)
+            names = CrawlKeys(crawl_id, cluster)
             entity = next(iter(named(client, CRAWL, [names.crawl.qualified_name], related=False)), None)
             if entity or crawl_id in local:
                 view = _View(names, entity, published.get(crawl_id, {}), local.get(crawl_id))
@@ -74,7 +75,7 @@ def impact(site: str, connection: Connection, *, cluster: str = "primary", store
 class _View:
     """One crawl, as Atlas and the local catalog know it. At least one of them does."""
 
-    names: Names
+    names: CrawlKeys
     entity: Json | None
     published: dict[str, HeldHost]
     local: Holding | None
@@ -161,8 +162,7 @@ def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, 
     below = search(client, DOMAIN, *(where("name", "endsWith", f".{name}") for name in site))
     domains = {*(ending for name in site for ending in endings(name)), *(short_name(h, cluster) for h in below)}
     found = named(client, DOMAIN, (f"{domain}@{cluster}" for domain in domains if domain))
-    members = (entry["displayText"] for domain in found for entry in linked(domain, "hosts"))
-    hostnames = site | {name for name in members if site.intersection(endings(name))}
+    hostnames = site | under((entry["displayText"] for domain in found for entry in linked(domain, "hosts")), site)
     edges = {
         (edge["guid"], host["attributes"]["hostname"]): edge.get("relationshipAttributes", {}).get("attributes", {})
         for host in named(client, HOST, (f"{name}@{cluster}" for name in hostnames))
@@ -171,7 +171,7 @@ def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, 
     crawl_ids = {guid: _crawl_id(client, guid) for guid in {guid for guid, _ in edges}}
     # After --no-edge-metrics the numbers are on the metrics entities alone.
     bare = (
-        Names(crawl_ids[guid], cluster).metrics(hostname).qualified_name
+        CrawlKeys(crawl_ids[guid], cluster).metrics(hostname).qualified_name
         for (guid, hostname), edge in edges.items()
         if edge.get("fetchedCount") is None
     )

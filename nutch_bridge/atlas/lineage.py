@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from nutch_bridge.atlas.client import Client, Json, connect
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.graph import by_guid, named, neighbours
-from nutch_bridge.atlas.names import CRAWL, SEEDLIST, SEGMENT
-from nutch_bridge.atlas.search import search, where
+from nutch_bridge.atlas.keys import CRAWL, SEEDLIST, SEGMENT
+from nutch_bridge.atlas.rest.client import Client, Json
+from nutch_bridge.atlas.rest.connecting import connect
+from nutch_bridge.atlas.rest.graph import by_guid, named, neighbours
+from nutch_bridge.atlas.rest.search import search, where
 from nutch_bridge.errors import AtlasError, UsageError
 
 Way = Literal["upstream", "downstream"]
@@ -38,7 +39,7 @@ class Node:
         return cls(name, entity["typeName"], qualified_name, entity["guid"], is_process)
 
 
-class Step(NamedTuple):
+class Hop(NamedTuple):
     """One edge, in the direction of the walk."""
 
     near: Node
@@ -48,7 +49,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True)
 class Lineage:
     start: Node
-    steps: dict[Way, list[Step]]
+    steps: dict[Way, list[Hop]]
     """For each way that was asked for, nearest first."""
 
     @property
@@ -72,14 +73,14 @@ def lineage(
     depth: int | None = None,
 ) -> Lineage:
     """The lineage of a dataset or process, through at most `depth` processes each way."""
-    connection.require_atlas("lineage", "pages its lineage, and has another search")
     ways: tuple[Way, ...] = ("upstream", "downstream") if direction == "both" else (direction,)
     with connect(connection) as client:
+        client.require("lineage")
         start = _find(client, name.strip(), cluster, type_name)
         return Lineage(start, {way: list(walk(client, [start], way, depth)) for way in ways})
 
 
-def walk(client: Client, starts: Iterable[Node], way: Way, depth: int | None = None) -> Iterator[Step]:
+def walk(client: Client, starts: Iterable[Node], way: Way, depth: int | None = None) -> Iterator[Hop]:
     """Breadth first, and a step at a time: one deep call would follow deleted edges, and is cut short in silence."""
     queue = deque((start, int(start.is_process)) for start in starts)
     seen = {start.guid for start, _ in queue}
@@ -87,7 +88,7 @@ def walk(client: Client, starts: Iterable[Node], way: Way, depth: int | None = N
         near, processes = queue.popleft()
         if near.is_process or depth is None or processes < depth:
             for far in sorted(_next_to(client, near, way)):
-                yield Step(near, far)
+                yield Hop(near, far)
                 if far.guid not in seen:
                     seen.add(far.guid)
                     queue.append((far, processes + far.is_process))

@@ -9,7 +9,7 @@ from nutch_bridge.atlas.errors import ForbiddenError, RejectedError, TypesForbid
 from nutch_bridge.errors import UsageError
 
 if TYPE_CHECKING:
-    from nutch_bridge.atlas.client import Client
+    from nutch_bridge.atlas.rest.client import Client
 
 Model = Literal["standard", "extended"]
 Typedef = dict[str, Any]
@@ -30,7 +30,7 @@ def typedefs(model: Model = "extended") -> dict[str, list[Typedef]]:
 
 def install(connection: Connection, *, model: Model = "extended", dry_run: bool = False) -> list[str]:
     """Bring the server's types up to the model, keeping what others added. Says what changed."""
-    from nutch_bridge.atlas.client import connect  # `model show` need not wait for requests
+    from nutch_bridge.atlas.rest.connecting import connect  # `model show` need not wait for requests
 
     wanted = model_types(model)
     with connect(connection) as client:

@@ -1,1 +1,1 @@
-"""The roll-up of a crawl into Arrow tables, and their store on disk."""
+"""The result of a scan, and its store on disk. Never opens a crawl."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow import fs
@@ -12,7 +13,6 @@ from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS, TIME
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import BridgeError, UsageError
-from nutch_bridge.extras import import_extra
 
 _KEYS = [("crawl_id", pa.string()), ("run", pa.string())]
 _RUNS = pa.schema(
@@ -47,7 +47,6 @@ def query(
 
 
 def _execute(sql: str, chosen: list[Run], every: list[Run], threads: int | None) -> pa.Table:
-    duckdb = import_extra("duckdb", "sql", "SQL")
     # No extension is downloaded, and no Python variable passes for a table.
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
     if threads:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from nutch_bridge.cli import checking, dumping, history, importing, reporting, server, terms, tracing
-from nutch_bridge.cli.destination import standard_streams
+from nutch_bridge.cli.commands import checking, dumping, history, importing, lineage, model, removing, reporting, terms
+from nutch_bridge.cli.output.destination import standard_streams
 
 app = typer.Typer(
     help="Catalog Apache Nutch crawls in Apache Atlas.\n\nTo try it without a server: "
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would show local variables, and so passwords
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-model = typer.Typer(help="Show the type definitions, or install them.", no_args_is_help=True)
+model_commands = typer.Typer(help="Show the type definitions, or install them.", no_args_is_help=True)
 
 app.command("import")(importing.import_crawl)
 app.command("publish")(importing.publish_saved)
@@ -29,13 +29,13 @@ app.command("runs")(history.runs)
 app.command("diff")(history.diff)
 app.command("query")(history.query)
 app.command("dump")(dumping.dump)
-app.command("remove")(server.remove)
-app.command("lineage")(tracing.lineage)
-app.command("impact")(tracing.impact)
+app.command("remove")(removing.remove)
+app.command("lineage")(lineage.lineage)
+app.command("impact")(lineage.impact)
 app.add_typer(terms.commands, name="terms")
-app.add_typer(model, name="model")
-model.command("show")(server.show_model)
-model.command("install")(server.install_model)
+app.add_typer(model_commands, name="model")
+model_commands.command("show")(model.show_model)
+model_commands.command("install")(model.install_model)
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from nutch_bridge.errors import FormatError
 from nutch_bridge.hadoop.codecs import CODECS, Codec
-from nutch_bridge.hadoop.ranges import Read
+from nutch_bridge.hadoop.fs.ranges import Read
 from nutch_bridge.hadoop.writable import BROKEN, read_i32, read_text
 from nutch_bridge.kernels.jit import as_bytes
 

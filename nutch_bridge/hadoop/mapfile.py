@@ -14,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nutch_bridge.errors import CrawlError, FormatError
-from nutch_bridge.hadoop.filesystem import File, Folder
+from nutch_bridge.hadoop.fs.location import File, Folder
 from nutch_bridge.hadoop.records import Records
 from nutch_bridge.hadoop.sequencefile import WHOLE, Split, read_split
 from nutch_bridge.kernels.jit import Bytes, kernel

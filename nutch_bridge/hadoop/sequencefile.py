@@ -9,12 +9,12 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from nutch_bridge.errors import FormatError
-from nutch_bridge.hadoop.checksum import open_checked
 from nutch_bridge.hadoop.codecs import BadUnitError, Codec
-from nutch_bridge.hadoop.filesystem import File
+from nutch_bridge.hadoop.fs.checksum import open_checked
+from nutch_bridge.hadoop.fs.location import File
+from nutch_bridge.hadoop.fs.ranges import Read
 from nutch_bridge.hadoop.header import MARKER_SIZE, Header, read_header
 from nutch_bridge.hadoop.inflate import inflate_values
-from nutch_bridge.hadoop.ranges import Read
 from nutch_bridge.hadoop.records import MAX_SIZE, SPAN, TOO_LARGE, Records
 from nutch_bridge.hadoop.writable import BROKEN, read_text, read_vint, skip
 from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, kernel, scratch

@@ -134,6 +134,6 @@ def _machine_code(function: Callable[..., Any], signature: Signature) -> bytes:
 @cache
 def _sources() -> str:
     """A digest of every module that has kernels or subroutines, as a kernel may use any of them."""
-    packages = (files("nutch_bridge") / name for name in ("kernels", "hadoop", "nutch", "catalog"))  # or a zip
+    packages = (files("nutch_bridge") / name for name in ("kernels", "hadoop", "nutch", "scanning", "records"))
     sources = sorted(file.read_bytes() for package in packages for file in package.iterdir() if file.is_file())
     return hashlib.sha256(b"".join(source for source in sources if b"nutch_bridge.kernels" in source)).hexdigest()

@@ -13,7 +13,7 @@ from publicsuffixlist import PSLFILE
 
 from nutch_bridge.kernels.jit import Bytes, kernel, scratch, subroutine, wide
 from nutch_bridge.kernels.memory import u8
-from nutch_bridge.kernels.names import ABSENT, Names, Slots, locate
+from nutch_bridge.kernels.string_index import ABSENT, Slots, StringIndex, locate
 from nutch_bridge.kernels.strings import Positions, gather, layout_of
 
 # What the list says of an ending: `co.uk`, `*.ck` and `!www.ck`.
@@ -81,7 +81,7 @@ def _domain_start(text: Bytes, start: int, suffix: int) -> int:
 
 
 @cache
-def _endings() -> tuple[Names, Bytes]:
+def _endings() -> tuple[StringIndex, Bytes]:
     """Every ending of a rule in the ICANN section, and what is said of it. International ones have both spellings."""
     icann = Path(PSLFILE).read_text("utf-8").partition("===END ICANN DOMAINS===")[0]
     lines = [line for line in icann.splitlines() if line and not line.startswith("//")]
@@ -92,7 +92,7 @@ def _endings() -> tuple[Names, Bytes]:
         rules[name] = rules.get(name, 0) | {"!": _EXCEPTION, "*": _WILDCARD}.get(line[0], _SUFFIX)
         while (name := name.partition(".")[2]) and name not in rules:
             rules[name] = 0
-    return Names(pa.array(rules.keys(), pa.string())), np.fromiter(rules.values(), np.uint8)
+    return StringIndex(pa.array(rules.keys(), pa.string())), np.fromiter(rules.values(), np.uint8)
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nutch_bridge.errors import CrawlError, FormatError
-from nutch_bridge.hadoop.filesystem import File, Folder, Location, listing
+from nutch_bridge.hadoop.fs.location import File, Folder, Location, listing
 from nutch_bridge.hadoop.mapfile import Part, find_parts, is_output, read_part
 from nutch_bridge.hadoop.records import Records
 from nutch_bridge.hadoop.sequencefile import header_of

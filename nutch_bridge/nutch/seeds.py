@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nutch_bridge.errors import CrawlError
-from nutch_bridge.hadoop.filesystem import File, Location, listing
+from nutch_bridge.hadoop.fs.location import File, Location, listing
 from nutch_bridge.nutch.normalizer import LACKS_SLASH, NORMAL, normalize
 from nutch_bridge.urls import without_login, without_secrets
 

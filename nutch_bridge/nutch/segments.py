@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from nutch_bridge.errors import CrawlError
-from nutch_bridge.hadoop.filesystem import File, Folder, Location, links_in, partial_listing
+from nutch_bridge.hadoop.fs.location import File, Folder, Location, links_in, partial_listing
 from nutch_bridge.hadoop.mapfile import Part, find_parts, is_part_file, missing_part, part_numbers
 from nutch_bridge.hadoop.sequencefile import header_of
 

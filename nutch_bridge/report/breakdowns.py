@@ -7,22 +7,11 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from nutch_bridge.catalog.metrics import PAGELESS_SEEDS, RESPONSE_FLOORS
+from nutch_bridge.catalog.statuses import LABELS
+from nutch_bridge.report.charts import TONES
 from nutch_bridge.wording import counted
 
 MAX_BARS = 10
-
-SEED_FATES = {
-    "db_fetched": ("Fetched", "good"),
-    "db_notmodified": ("Not modified", "good"),
-    "db_duplicate": ("Duplicate", "copy"),
-    "db_redir_perm": ("Moved", "moved"),
-    "db_redir_temp": ("Moved for now", "detour"),
-    "db_gone": ("Gone", "bad"),
-    "db_parse_failed": ("Unparsable", "broken"),
-    "db_orphan": ("Orphaned", "other"),
-    "db_unfetched": ("Unfetched", "waiting"),
-    "absent": ("Not in the CrawlDb", "ink"),
-}
 
 
 class Bar(NamedTuple):
@@ -50,7 +39,7 @@ def response_times(counts: Mapping[str, int]) -> list[Bar]:
 
 
 def seed_fate(status: str) -> tuple[str, str]:
-    return SEED_FATES.get(status, (status, "other"))
+    return LABELS.get(status, status), TONES.get(status, "other")
 
 
 def seed_fates(counts: Mapping[str, int]) -> list[Bar]:

@@ -8,21 +8,23 @@ from typing import Any
 import pyarrow as pa
 
 from nutch_bridge.catalog.run import Run
+from nutch_bridge.catalog.statuses import COLUMNS, LABELS
 
 Row = Mapping[str, Any]
 
-STATUSES = {
-    "fetched_count": ("Fetched", "good"),
-    "duplicate_count": ("Duplicate", "copy"),
-    "redir_perm_count": ("Moved", "moved"),
-    "redir_temp_count": ("Moved for now", "detour"),
-    "gone_count": ("Gone", "bad"),
-    "parse_failed_count": ("Unparsable", "broken"),
-    "orphan_count": ("Orphaned", "other"),
-    "other_status_count": ("Unknown status", "other"),
-    "unfetched_count": ("Unfetched", "waiting"),
+TONES = {
+    "db_fetched": "good",
+    "db_notmodified": "good",
+    "db_duplicate": "copy",
+    "db_redir_perm": "moved",
+    "db_redir_temp": "detour",
+    "db_gone": "bad",
+    "db_parse_failed": "broken",
+    "db_unfetched": "waiting",
+    "absent": "ink",
 }
-"""The label and the colour of each, in the order in which they are stacked."""
+STATUSES = {column: (LABELS[status], TONES.get(status, "other")) for column, status in COLUMNS.items()}
+"""The label and the colour of each column, in the order in which they are stacked."""
 
 OUTCOMES = {
     "succeeded_count": ("Succeeded", "good"),

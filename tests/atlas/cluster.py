@@ -6,8 +6,8 @@ from uuid import uuid4
 import requests
 
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.removal import remove
-from nutch_bridge.atlas.sync import publish
+from nutch_bridge.atlas.sync.publishing import publish
+from nutch_bridge.atlas.sync.removal import remove
 from tests.rigs.atlas import AtlasServer
 
 

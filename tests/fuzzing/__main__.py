@@ -13,11 +13,11 @@ from collections import Counter
 from pathlib import Path
 
 from nutch_bridge import scan
-from nutch_bridge.catalog import tasks
 from nutch_bridge.errors import CrawlError
-from nutch_bridge.hadoop.filesystem import locate
+from nutch_bridge.hadoop.fs.location import locate
 from nutch_bridge.kernels.jsontext import lines
-from nutch_bridge.nutch.dump import open_dump
+from nutch_bridge.records.dump import open_dump
+from nutch_bridge.scanning import tasks
 from tests.truth import CRAWLS, NOW
 
 SAMPLES = [CRAWLS / "research"] * 6 + [CRAWLS / "nutch-1.15", CRAWLS / "nutch-1.20"] * 2

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nutch_bridge.catalog.crawl import CrawlCatalog
-from nutch_bridge.catalog.host_tables import Hosts
 from nutch_bridge.catalog.metrics import SCHEMAS, STATUS_METRICS, TIME, conform
 from nutch_bridge.catalog.recording import recording
-from nutch_bridge.catalog.tally import to_rows
+from nutch_bridge.scanning.host_tables import Hosts
+from nutch_bridge.scanning.tally import to_rows
 from tests.atlas.catalogs import SOURCES, coverage_of
 from tests.synthetic import NOW_MS
 from tests.truth import NOW

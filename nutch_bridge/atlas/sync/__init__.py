@@ -1,0 +1,1 @@
+"""Makes Atlas equal to a catalog: `apply(diff(desired, observed))`."""

@@ -1,0 +1,96 @@
+"""What Atlas holds of a crawl, read afresh on every run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from nutch_bridge.atlas.keys import CRAWL, DOMAIN, EDGE, PROCESSES, SEGMENT, CrawlKeys, Key
+from nutch_bridge.atlas.rest.client import Client, Json
+from nutch_bridge.atlas.rest.graph import by_guid, entries, is_live, linked, named, neighbours
+from nutch_bridge.progress import Progress, no_progress
+
+_MEMBER_ENDS = ("seedlist", "segments", "hosts", "hostMetrics")
+_LINEAGE_ENDS = ("inputToProcesses", "outputFromProcesses")
+_PROCESS_ENDS = ("inputs", "outputs")
+_HUBS = (CRAWL, DOMAIN, *PROCESSES)
+"""Relationships are the dear part of a read. Those that can go wrong all have one of these at an end."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An entity or a host edge in Atlas."""
+
+    guid: str
+    attributes: Json
+    neighbours: dict[str, bool] | None = None
+    """Of a crawl, domain or process: each guid that it was ever related to, and whether it still is."""
+    twins: tuple[str, ...] = ()
+    """Of a crawl or domain: the names that come twice among its hosts."""
+
+
+Observed = dict[Key, Stored]
+
+
+def observe_crawl(client: Client, names: CrawlKeys, progress: Progress) -> Observed:
+    """The crawl, if there is one, with its seedlist, segments, hosts, edges, metrics and own processes."""
+    key = names.crawl
+    if not (found := named(client, CRAWL, [key.qualified_name])):
+        return {}
+    crawl, done = found[0], partial(progress, "Reading the crawl from Atlas")
+    entities = list(_keyed(by_guid(client, neighbours(crawl, *_MEMBER_ENDS), related=False, done=done)))
+    observed = {key: _stored(crawl)} | {key: stored for key, stored in entities if not _is_anothers(key, stored, names)}
+    keys = {stored.guid: key for key, stored in entities}
+    for entry in sorted(linked(crawl, "hosts"), key=lambda entry: entry["guid"]):
+        attributes = entry.get("relationshipAttributes", {}).get("attributes", {})
+        observed[keys[entry["guid"]].as_type(EDGE)] = Stored(entry["relationshipGuid"], attributes)
+    return observed | _own_processes(client, crawl, names)
+
+
+def look_up(client: Client, keys: Iterable[Key], progress: Progress = no_progress) -> Observed:
+    """Those of the entities that exist. By name, because search lags behind the store."""
+    names = defaultdict(list)
+    for key in keys:
+        names[key.type].append(key.qualified_name)
+    done = partial(progress, "Looking up names in Atlas")
+    found = (named(client, kind, names[kind], related=kind in _HUBS, done=done) for kind in names)
+    return dict(_keyed(entity for entities in found for entity in entities))
+
+
+def clashing_segments(client: Client, names: CrawlKeys, segment_names: list[str], observed: Observed) -> frozenset[str]:
+    """Those of a crawl's segments whose usual qualified name belongs to a segment of another crawl, or once did."""
+    keys = {name: names.segment_keys(name) for name in segment_names}
+    # Two crawls can spell one name only if one of them has a dot in its id, or in the segment's name.
+    doubtful = [usual for name, (usual, _) in keys.items() if "." in names.crawl_id + name and usual not in observed]
+    taken = {key for key, stored in look_up(client, doubtful).items() if _is_anothers(key, stored, names)}
+    return frozenset(name for name, (usual, spare) in keys.items() if usual in taken or spare in observed)
+
+
+def _is_anothers(key: Key, stored: Stored, names: CrawlKeys) -> bool:
+    return key.type == SEGMENT and key not in names.segment_keys(stored.attributes["segmentName"])
+
+
+def twin_hosts(observed: Observed, names: CrawlKeys) -> list[str]:
+    """Those of the observed hosts that Atlas has twice."""
+    return sorted({name for hub in observed.values() for name in hub.twins if names.host(name) in observed})
+
+
+def _own_processes(client: Client, crawl: Json, names: CrawlKeys) -> Observed:
+    """The index writer adds one for each job, with every segment as an input, so only ours are read whole."""
+    links = (entry for end in _LINEAGE_ENDS for entry in linked(crawl, end))
+    processes = by_guid(client, (entry["guid"] for entry in links if entry["typeName"] in PROCESSES), related=False)
+    return look_up(client, (key for key, _ in _keyed(processes) if names.owns_process(key)))
+
+
+def _keyed(entities: Iterable[Json]) -> Iterator[tuple[Key, Stored]]:
+    return ((Key(entity["typeName"], entity["attributes"]["qualifiedName"]), _stored(entity)) for entity in entities)
+
+
+def _stored(entity: Json) -> Stored:
+    if entity["typeName"] not in _HUBS:
+        return Stored(entity["guid"], entity["attributes"])
+    related = [entry for end in (*_MEMBER_ENDS, *_PROCESS_ENDS) for entry in entries(entity, end)]
+    states = {entry["guid"]: is_live(entry) for entry in sorted(related, key=is_live)}
+    hosts = Counter(entry["displayText"] for entry in linked(entity, "hosts"))
+    twins = tuple(name for name, count in hosts.items() if count > 1)
+    return Stored(entity["guid"], entity["attributes"], states, twins)

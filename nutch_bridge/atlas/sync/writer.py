@@ -1,0 +1,82 @@
+"""Sends entities and relationships, and carries on past any single one that Atlas rejects."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+
+from nutch_bridge.atlas.errors import RejectedError
+from nutch_bridge.atlas.keys import Key
+from nutch_bridge.atlas.rest.client import Client, Json
+from nutch_bridge.atlas.sync.desired import Item
+
+_ALREADY_DONE = ("ATLAS-409-00-004", "ATLAS-404-00-00F")
+"""A relationship exists, or is deleted: the answer to a replay of a request whose reply was lost."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    client: Client
+    guids: dict[Key, str]
+    """Of all that is in Atlas by now."""
+    rejected: dict[Key, str] = field(default_factory=dict)
+    """What was not written, and why."""
+    _placeholders: dict[Key, str] = field(default_factory=dict)
+    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
+
+    def post(self, items: Sequence[Item], body_of: Callable[[Key], Json]) -> None:
+        """Create or update entities in one transaction. If Atlas rejects it, halve it to find the cause.
+
+        An item may link to a new one before it.
+        """
+        batch = {item.key for item in items} - self.rejected.keys()
+        for item in items:
+            self.reject_if_missing(item.key, set(item.links.values()) - batch)
+        keys = [item.key for item in items if item.key not in self.rejected]
+        if not keys:
+            return
+        try:
+            reply = self.client.upload_entities([body_of(key) | self.reference(key) for key in keys])
+        except RejectedError as error:
+            if len(items) == 1:
+                self.rejected[keys[0]] = str(error)
+            else:
+                self.post(items[: len(items) // 2], body_of)
+                self.post(items[len(items) // 2 :], body_of)
+        else:
+            new = [key for key in keys if key not in self.guids]
+            self.guids.update({key: reply["guidAssignments"][self._placeholders.pop(key)] for key in new})
+
+    def forget(self, removed: Sequence[Key]) -> None:
+        for key in removed:
+            del self.guids[key]
+
+    def reference(self, key: Key) -> Json:
+        """By its guid or, for an entity that the same request creates, by a placeholder."""
+        if key not in self.guids and key not in self._placeholders:
+            self._placeholders[key] = f"-{next(self._numbers)}"
+        return {"typeName": key.type, "guid": self.guids.get(key) or self._placeholders[key]}
+
+    def reject_if_missing(self, key: Key, targets: Iterable[Key]) -> None:
+        """Count an entity or edge as rejected if it refers to something that is not in Atlas."""
+        for missing in (target for target in targets if target not in self.guids):
+            self.rejected[key] = f"It needs {missing.qualified_name}."
+
+    @contextmanager
+    def relationship_call(self, key: Key) -> Iterator[None]:
+        """Atlas has no bulk call for relationships, so a rejection is about this one."""
+        try:
+            yield
+        except RejectedError as error:
+            if error.code not in _ALREADY_DONE:
+                self.rejected[key] = str(error)
+
+
+def batches(keys: Sequence[Key], size: int) -> list[Sequence[Key]]:
+    return [keys[start : start + size] for start in range(0, len(keys), size)]
+
+
+def entity_body(key: Key, attributes: Json, **ends: Json | list[Json]) -> Json:
+    """An end that is left out stays as it is. A list replaces the end's whole list."""
+    attributes = {"qualifiedName": key.qualified_name} | attributes
+    return {"typeName": key.type, "attributes": attributes, "relationshipAttributes": ends}

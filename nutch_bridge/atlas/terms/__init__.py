@@ -1,0 +1,1 @@
+"""Business terms, from a CSV file to Atlas's glossaries."""

@@ -1,0 +1,1 @@
+"""The commands. Each calls the library and hands the result to `output`."""

@@ -1,0 +1,96 @@
+"""The commands that read the local catalog."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nutch_bridge.cli import options
+from nutch_bridge.cli.output.destination import destination
+from nutch_bridge.cli.output.terminal import terminal
+from nutch_bridge.cli.settings import Settings
+from nutch_bridge.errors import CatalogError, UsageError
+
+CrawlIds = Annotated[
+    list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.  [default: all]")
+]
+
+
+def runs(
+    crawl_ids: CrawlIds = None,
+    limit: Annotated[int, Option(min=1, metavar="N", help="How many of each crawl's newest runs.")] = 10,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+) -> None:
+    """List past imports, and any that is running."""
+    with terminal(as_json) as user:
+        from nutch_bridge.cli.output.history import run_facts, runs_table
+
+        store = Settings(cluster_name=cluster, catalog=catalog).store
+        found = [run for crawl_id in crawl_ids or store.crawl_ids() for run in store.history(crawl_id, limit)]
+        facts = [run_facts(run) for run in found]
+        user.finish({"runs": facts}, lambda: runs_table(facts, store))
+
+
+def diff(
+    crawl_id: options.CrawlId,
+    earlier: Annotated[
+        str | None, Option("--from", metavar="RUN", help="A name from `runs`, or its start.  [default: the run before]")
+    ] = None,
+    later: Annotated[str | None, Option("--to", metavar="RUN", help="[default: the newest run]")] = None,
+    top: Annotated[int, Option(min=1, metavar="N", help="How many hosts each list shows. JSON has all.")] = 10,
+    _threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show what changed between two runs.
+
+    Lists the hosts and segments that came and went, and the largest movers.
+    """
+    with terminal(as_json) as user:
+        from nutch_bridge.catalog.comparison import compare
+        from nutch_bridge.cli.output.history import comparison_facts, comparison_summary
+
+        store = Settings(cluster_name=cluster, catalog=catalog).store
+        with store.reading():
+            after = store.find(crawl_id, later)
+            before = store.find(crawl_id, earlier) if earlier else store.before(after)
+            if before is None:
+                raise CatalogError(f"no earlier run of {crawl_id!r} has tables, so there is nothing to compare with")
+            changes = compare(before, after)
+            passed_over = [] if later else store.passed_over(crawl_id, after if earlier else before)
+        facts = comparison_facts(before, after, changes) if as_json else None
+        user.finish(facts, lambda: comparison_summary(before, after, changes, top), [*passed_over, *changes.unknown])
+
+
+def query(
+    sql: Annotated[str, Argument(metavar="SQL", help="In DuckDB's dialect. Try: describe hosts")],
+    crawl_ids: CrawlIds = None,
+    history: Annotated[bool, Option("--history", help="Every run that has tables, not only the newest.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
+    threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run SQL over the local catalog, across crawls.
+
+    The tables are hosts, domains, segments, segment_hosts and runs.
+    """
+    with terminal(as_json) as user:
+        from nutch_bridge.catalog.sql import query
+        from nutch_bridge.cli.output import rows
+
+        if as_csv and as_json:
+            raise UsageError("choose one of --csv and --json")
+        store = Settings(cluster_name=cluster, catalog=catalog).store
+        result, lacking = query(store, sql, crawl_ids or (), history=history, threads=threads)
+        if as_csv:
+            with destination(None) as sink:
+                rows.write_csv(result, sink, threads)
+        elif as_json:
+            with destination(None) as sink:
+                rows.write_json(result, sink)
+        user.as_json, user.quiet = False, as_csv or as_json  # those rows are written by now
+        user.finish(None, lambda: rows.as_table(result), lacking)

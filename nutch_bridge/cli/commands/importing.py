@@ -1,0 +1,204 @@
+"""The commands that bring a crawl into the local catalog and into Atlas."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from nutch_bridge.atlas.errors import GuardError
+from nutch_bridge.cli import options
+from nutch_bridge.cli.groups import with_groups
+from nutch_bridge.cli.output.terminal import Terminal, log, terminal
+from nutch_bridge.cli.settings import Settings
+from nutch_bridge.errors import CatalogError, CrawlError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from nutch_bridge.atlas.result import SyncResult
+    from nutch_bridge.catalog.choices import Choices
+    from nutch_bridge.catalog.crawl import CrawlCatalog
+    from nutch_bridge.catalog.recording import Recording
+    from nutch_bridge.catalog.run import Run
+    from nutch_bridge.catalog.store import Store
+
+
+@with_groups
+def import_crawl(
+    crawl_id: options.CrawlId,
+    crawldb: Annotated[
+        str, Option("-d", "--crawldb", metavar="PATH", help="The crawl directory, its crawldb or crawldb/current.")
+    ],
+    *,
+    reading: options.Scan,
+    offline: Annotated[bool, Option("--offline", help="Save the local catalog and leave Atlas alone.")] = False,
+    keep_runs: Annotated[
+        int | None,
+        Option(
+            min=1,
+            envvar="NUTCH_BRIDGE_KEEP_RUNS",
+            metavar="N",
+            help="How many runs keep their tables.  [default: as in the crawl's last import, at first 30]",
+        ),
+    ] = None,
+    sync_options: options.Sync,
+    atlas: options.Atlas,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Scan a crawl, save it in the local catalog and sync Atlas.
+
+    The login is Kerberos, ATLAS_TOKEN, or ATLAS_USERNAME with ATLAS_PASSWORD. Add _FILE to read a secret from a file.
+
+    Exit 0: done. 1: failed. 2: wrong usage. 3: imported, but something was left undone.
+    """
+    with terminal(as_json, quiet) as user:
+        from nutch_bridge.catalog.choices import choose
+        from nutch_bridge.scanning.scanner import scan
+
+        settings = Settings(atlas, cluster, catalog)
+        store = settings.store
+        sync = None if offline else _prepare_sync(settings, user, sync_options)
+        choices = choose(store, crawl_id, keep_runs, reading.with_bytes)
+        keywords = vars(replace(reading, with_bytes=choices.with_bytes))
+        with nullcontext() if sync_options.dry_run else _recording(store, crawl_id, choices, user) as record:
+            with _noting("Nothing was written to Atlas."):
+                previous = store.reusable(crawl_id)
+                crawl = scan(crawldb, crawl_id, **keywords, previous=previous, progress=user.progress)
+                if record:
+                    record.save(crawl, reading.threads)
+            result = sync(crawl) if sync else None
+            if record:
+                record.end(_outcome(crawl, result), atlas=result and asdict(result))
+        _finish(user, settings.cluster, crawl, record.run if record else None, result, choices)
+
+
+@with_groups
+def publish_saved(
+    crawl_id: options.CrawlId,
+    *,
+    sync_options: options.Sync,
+    atlas: options.Atlas,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Sync Atlas from a crawl's newest run in the local catalog."""
+    with terminal(as_json, quiet) as user:
+        settings = Settings(atlas, cluster, catalog)
+        sync = _prepare_sync(settings, user, sync_options)
+        with settings.store.reading():
+            run = settings.store.latest(crawl_id)
+            crawl, passed_over = run.load(), settings.store.passed_over(crawl_id, run)
+        if passed_over and not sync_options.force:
+            raise CatalogError(f"{passed_over[0]}. To publish the run {run.name} instead, use --force")
+        _finish(user, settings.cluster, crawl, run, sync(crawl))
+
+
+def _prepare_sync(
+    settings: Settings, user: Terminal, sync_options: options.Sync
+) -> "Callable[[CrawlCatalog], SyncResult]":
+    """Settle the settings now, so that a wrong one is found before a long scan."""
+    from nutch_bridge.atlas.sync.publishing import publish
+    from nutch_bridge.catalog.selection import HostSelection
+
+    domains = tuple(sync_options.include_domains or ()), tuple(sync_options.exclude_domains or ())
+    chosen, connection = HostSelection(sync_options.hosts, sync_options.min_fetched, *domains), settings.connection
+
+    def sync(crawl: "CrawlCatalog") -> "SyncResult":
+        try:
+            return publish(
+                crawl,
+                connection,
+                cluster=settings.cluster,
+                selection=chosen,
+                model=sync_options.model,
+                edge_metrics=sync_options.edge_metrics,
+                force=sync_options.force,
+                dry_run=sync_options.dry_run,
+                progress=user.progress,
+            )
+        except GuardError as error:
+            from nutch_bridge.cli.output.text import sync_summary
+
+            user.tell(sync_summary(error.plan))
+            raise
+
+    return sync
+
+
+@contextmanager
+def _recording(store: "Store", crawl_id: str, choices: "Choices", user: Terminal) -> Iterator["Recording"]:
+    """Old runs are pruned however the import ends, or the disk would fill while Atlas is down."""
+    from nutch_bridge.catalog.recording import recording
+
+    with recording(store, crawl_id, choices=asdict(choices)) as record:
+        user.also_tell(record.progress)
+        try:
+            yield record
+        except GuardError:  # probably another crawl, which must not pass for this one
+            record.run.drop_tables()
+            raise
+        finally:
+            try:
+                store.prune(crawl_id, choices.keep_runs)
+            except CatalogError as error:
+                log.warning("old runs were not pruned: %s", error)
+
+
+@contextmanager
+def _noting(note: str) -> Iterator[None]:
+    try:
+        yield
+    except (CrawlError, CatalogError) as error:
+        error.add_note(note)
+        raise
+
+
+def _undone(crawl: "CrawlCatalog", result: "SyncResult | None") -> tuple[str, ...]:
+    return (*crawl.skipped, *(result.undone if result else ()))
+
+
+def _outcome(crawl: "CrawlCatalog", result: "SyncResult | None") -> str:
+    return "partial" if _undone(crawl, result) else "done"
+
+
+def _finish(
+    user: Terminal,
+    cluster: str,
+    crawl: "CrawlCatalog",
+    run: "Run | None",
+    result: "SyncResult | None",
+    choices: "Choices | None" = None,
+) -> None:
+    from nutch_bridge.catalog.run import describe
+
+    def lines() -> "Iterator[RenderableType]":
+        from nutch_bridge.cli.output import text
+
+        yield from text.crawl_summary(crawl, cluster)
+        if choices:
+            flags = f"--keep-runs {choices.keep_runs} {'--bytes' if choices.with_bytes else '--no-bytes'}"
+            yield text.labelled("Options", f"{flags} (these stay with the crawl until you change them)")
+        if run:
+            yield text.labelled("Saved in", run.folder)
+        if result:
+            yield ""
+            yield from text.sync_summary(result)
+
+    outcome = _outcome(crawl, result)
+    log.info("%s@%s: %s, %s URLs, %s", crawl.crawl_id, cluster, outcome, crawl.totals["url_count"], crawl.sources)
+    facts = {
+        "outcome": outcome,
+        "cluster": cluster,
+        **describe(crawl),
+        "choices": choices and asdict(choices),
+        "run": run and str(run.folder),
+        "atlas": result and asdict(result),
+    }
+    user.finish(facts, lines, _undone(crawl, result))

@@ -1,0 +1,61 @@
+"""The `lineage` and `impact` commands, which follow data through Atlas."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from nutch_bridge.cli import options
+from nutch_bridge.cli.groups import with_groups
+from nutch_bridge.cli.output.terminal import terminal
+from nutch_bridge.cli.settings import Settings
+from nutch_bridge.errors import UsageError
+
+
+@with_groups
+def lineage(
+    name: Annotated[str, Argument(metavar="NAME", help="A name or qualified name.")],
+    direction: Annotated[Literal["upstream", "downstream", "both"], Option(help="Which way to look.")] = "both",
+    depth: Annotated[
+        int | None, Option(min=1, metavar="N", help="Go through at most this many processes.  [default: all]")
+    ] = None,
+    type_name: Annotated[
+        str | None, Option("--type", metavar="TYPE", help="Its type in Atlas, if several things have the name.")
+    ] = None,
+    mermaid: Annotated[bool, Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
+    *,
+    atlas: options.Atlas,
+    cluster: options.Cluster = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show what is upstream and downstream of a dataset in Atlas."""
+    with terminal(as_json) as user:
+        from nutch_bridge.atlas.lineage import lineage
+        from nutch_bridge.cli.output.lineage import lineage_facts, lineage_flowchart, lineage_tree
+
+        if mermaid and as_json:
+            raise UsageError("choose one of --mermaid and --json")
+        settings = Settings(atlas, cluster)
+        found = lineage(
+            name, settings.connection, cluster=settings.cluster, type_name=type_name, direction=direction, depth=depth
+        )
+        user.finish(lineage_facts(found), lambda: (lineage_flowchart if mermaid else lineage_tree)(found))
+
+
+@with_groups
+def impact(
+    site: Annotated[str, Argument(metavar="HOST_OR_DOMAIN", help="Every host at or under this name counts.")],
+    *,
+    atlas: options.Atlas,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the crawls, segments and datasets that hold a site."""
+    with terminal(as_json) as user:
+        from nutch_bridge.atlas.impact import impact
+        from nutch_bridge.cli.output.impact import impact_summary
+
+        settings = Settings(atlas, cluster, catalog)
+        found = impact(site, settings.connection, cluster=settings.cluster, store=settings.store)
+        user.finish(asdict(found), lambda: impact_summary(found), found.unseen)

@@ -1,0 +1,51 @@
+"""The `remove` command."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from nutch_bridge.cli import options
+from nutch_bridge.cli.groups import with_groups
+from nutch_bridge.cli.output.terminal import terminal
+from nutch_bridge.cli.settings import Settings
+from nutch_bridge.errors import BridgeError, UsageError
+
+
+@with_groups
+def remove(
+    crawl_id: options.CrawlId,
+    yes: Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")] = False,
+    dry_run: options.DryRun = False,
+    *,
+    atlas: options.Atlas,
+    cluster: options.Cluster = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Take one crawl out of Atlas, after showing what goes.
+
+    Hosts and domains are shared and stay, and so does the local catalog.
+    """
+    with terminal(as_json, quiet) as user:
+        from nutch_bridge.atlas.sync import removal
+        from nutch_bridge.cli.output.text import sync_summary
+
+        settings = Settings(atlas, cluster)
+        if not (yes or dry_run):
+            plan = removal.remove(crawl_id, settings.connection, cluster=settings.cluster, dry_run=True)
+            user.tell(sync_summary(plan))
+            _confirm(f"Remove {crawl_id}@{settings.cluster} from Atlas?")
+        result = removal.remove(
+            crawl_id, settings.connection, cluster=settings.cluster, dry_run=dry_run, progress=user.progress
+        )
+        user.finish(asdict(result), lambda: sync_summary(result), result.undone)
+
+
+def _confirm(question: str) -> None:
+    typer.echo(f"{question} [y/N] ", err=True, nl=False)
+    if not (answer := sys.stdin.readline()):
+        raise UsageError("nothing was removed, as no one is there to answer. Use --yes in a script")
+    if answer.strip().lower() not in ("y", "yes"):
+        raise BridgeError("nothing was removed")

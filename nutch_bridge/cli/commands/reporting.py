@@ -1,0 +1,41 @@
+"""The command that writes the HTML report."""
+
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+from typer import Option
+
+from nutch_bridge.cli import options
+from nutch_bridge.cli.output.destination import destination
+from nutch_bridge.cli.output.terminal import terminal
+from nutch_bridge.cli.settings import Settings
+
+_MAX_STEM = 200  # a file's name has 255 bytes
+
+
+def report(
+    crawl_id: options.CrawlId,
+    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="[default: ID-report.html]")] = None,
+    run_name: Annotated[
+        str | None, Option("--run", metavar="RUN", help="A name from `runs`, or its start.  [default: the newest run]")
+    ] = None,
+    _threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    catalog: options.Catalog = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Write a crawl as one HTML page that can be mailed."""
+    with terminal(as_json, quiet) as user:
+        from nutch_bridge.report.page import render
+
+        store = Settings(cluster_name=cluster, catalog=catalog).store
+        with store.reading():
+            run = store.find(crawl_id, run_name)
+            page = render(store, run).encode()
+            lacking = [*([] if run_name else store.passed_over(crawl_id, run)), *map(str, run.coverage.gaps)]
+        path = (output or Path(f"{quote(crawl_id, safe='')[:_MAX_STEM]}-report.html")).absolute()
+        with destination(path) as file:
+            file.write(page)
+        user.finish({"report": str(path), "run": run.name, "bytes": len(page)}, lambda: [str(path)], lacking)

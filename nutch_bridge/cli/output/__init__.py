@@ -1,0 +1,1 @@
+"""Results as text, JSON or CSV, and the streams that they go to."""

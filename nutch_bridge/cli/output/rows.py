@@ -1,0 +1,71 @@
+"""A query's result as a table, JSON or CSV."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+from rich.console import RenderableType
+
+from nutch_bridge.cli.output.text import table
+from nutch_bridge.kernels.jsontext import joined, objects
+from nutch_bridge.kernels.strings import end_to_end
+from nutch_bridge.threads import map_in_order
+from nutch_bridge.wording import counted, plain
+
+_TABLE_ROWS = 500
+_BATCH_ROWS = 1 << 16
+
+# Where a spreadsheet may see a cell begin, whatever its separator, and then a sign that starts a formula.
+_FORMULA = r"""(^|[;\t\n])([ "]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}])"""
+# The control characters, but for the tab and the line feed.
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+
+
+def as_table(result: pa.Table) -> Iterator[RenderableType]:
+    if result.num_columns:
+        yield table(result.column_names, zip(*(c.to_pylist() for c in result[:_TABLE_ROWS].columns), strict=True))
+    rest = f", of which the first {_TABLE_ROWS} are shown. --csv and --json give all." * (len(result) > _TABLE_ROWS)
+    yield counted(len(result), "row") + rest
+
+
+def write_json(result: pa.Table, sink: BinaryIO) -> None:
+    sink.write(f'{{"columns": {json.dumps(result.column_names)}, "rows": ['.encode())
+    for index, batch in enumerate(filter(len, result.to_batches(_BATCH_ROWS))):
+        sink.write(end_to_end(objects(batch, before=",\n").storage)[0 if index else 1 :])
+    sink.write(b"\n]}\n")
+
+
+def write_csv(result: pa.Table, sink: BinaryIO, threads: int | None) -> None:
+    """Control characters are spelled out, and what a spreadsheet would take for a formula gets an apostrophe."""
+    names = _defused(pa.array(result.column_names, pa.string())).to_pylist()
+    csv.write_csv(pa.table([pa.nulls(0)] * len(names), names), sink)
+    sink.writelines(map_in_order(_csv_lines, result.to_batches(_BATCH_ROWS), threads))
+
+
+def _csv_lines(rows: pa.RecordBatch) -> pa.Buffer:
+    cells, lines = pa.record_batch(list(map(_csv_cells, rows.columns)), rows.column_names), pa.BufferOutputStream()
+    csv.write_csv(cells, lines, csv.WriteOptions(include_header=False))
+    return lines.getvalue()
+
+
+def _csv_cells(values: pa.Array) -> pa.Array:
+    kind = values.type
+    if kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_dictionary(kind):
+        return _defused(values.cast(pa.string()))
+    if kind in (pa.binary(), pa.large_binary(), pa.binary_view()):
+        return _defused(joined(values.cast(pa.binary())).storage)
+    if pa.types.is_nested(kind) or pa.types.is_interval(kind):
+        return _defused(joined(values).storage)
+    return values
+
+
+def _defused(text: pa.StringArray) -> pa.StringArray:
+    rare = pc.match_substring_regex(text, f"{_CONTROL}|{_FORMULA}")
+    if not rare.true_count:
+        return text
+    spelled = [re.sub(_CONTROL, lambda found: plain(found[0]), value) for value in text.filter(rare).to_pylist()]
+    return pc.replace_with_mask(text, rare, pc.replace_substring_regex(pa.array(spelled), _FORMULA, r"\1'\2"))

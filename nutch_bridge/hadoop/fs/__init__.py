@@ -1,0 +1,1 @@
+"""The file systems that a crawl can be on: the local disk, HDFS and S3."""

@@ -1,0 +1,59 @@
+"""HDFS through pydoop."""
+
+import io
+import re
+import threading
+from contextlib import ExitStack
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import fs
+
+from nutch_bridge.hadoop.fs.hdfs_handler import Handler, as_os_errors, file_info, loading_hadoop
+
+_JVM_CALLS_AT_ONCE = 32
+_JVM_TURNS, _OPENING = threading.Semaphore(_JVM_CALLS_AT_ONCE), threading.Lock()
+
+
+class Pydoop(Handler):
+    """pydoop's core. The class around it reads 16 KiB at a time, and takes a name service for a host.
+
+    Two faults in its C code crash a program that has threads, and are stepped around here.
+    """
+
+    def __init__(self, host: str, port: int) -> None:
+        with loading_hadoop():
+            from pydoop.hdfs import core
+
+            core.init()
+        with _JVM_TURNS, as_os_errors():
+            self._client = core.core_hdfs_fs(host, port, "")
+
+    def status(self, path: str) -> fs.FileInfo:
+        with _JVM_TURNS:
+            return self._info(self._client.get_path_info(path))
+
+    def children(self, path: str) -> list[fs.FileInfo]:
+        # It frees the path without the GIL, which is safe only for one too long for Python's own allocator.
+        with _JVM_TURNS:
+            return list(map(self._info, self._client.list_directory(path.rstrip("/") + "/." + "/" * 512)))
+
+    def open_input_file(self, path: str) -> pa.NativeFile:
+        # It counts references on a JVM handle as if that were a Python object, so nothing else may run in the JVM.
+        with _OPENING, ExitStack() as turns:
+            for _ in range(_JVM_CALLS_AT_ONCE):
+                turns.enter_context(_JVM_TURNS)
+            return pa.PythonFile(_PydoopFile(self._client.open_file(path, "r", 0, 0, 0)), "r")
+
+    @staticmethod
+    def _info(status: dict[str, Any]) -> fs.FileInfo:
+        path = re.sub(r"^hdfs://[^/]*", "", status["name"]) or "/"
+        return file_info(path, status["kind"] == "directory", status["size"], status["last_mod"] * 10**9)
+
+
+class _PydoopFile(io.BufferedReader):
+    """A raw read stops at the end of a network packet. A buffered one goes on."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        with _JVM_TURNS:
+            return super().read(size)

@@ -1,0 +1,1 @@
+"""A crawl's records one by one, as streams of Arrow batches."""

@@ -1,0 +1,79 @@
+"""One pass over a crawl's inputs: plan the tasks, run them and merge what they give."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from nutch_bridge.catalog.coverage import Coverage, Gap
+from nutch_bridge.errors import CrawlError
+from nutch_bridge.hadoop.fs.location import Location
+from nutch_bridge.progress import Progress
+from nutch_bridge.scanning.inputs import Inputs
+from nutch_bridge.scanning.segment_tables import SegmentPlan
+from nutch_bridge.scanning.summary import Summary
+from nutch_bridge.scanning.tasks import Outcome, Runner, ScanContext, Task, make_tasks, merge_by_source
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A summary of each source that could be read."""
+
+    inputs: Inputs
+    crawldb: Summary | None
+    hostdb: Summary | None
+    segments: pa.Table
+    segment_hosts: pa.Table
+    coverage: Coverage
+
+
+def read_inputs(
+    inputs: Inputs, plan: SegmentPlan, context: ScanContext, runner: Runner, progress: Progress
+) -> Reading | None:
+    """None if a database was replaced meanwhile, since the splits may then be of two generations."""
+    required = {"crawldb", "hostdb"} if inputs.hostdb_required else {"crawldb"}
+    tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, context)]
+    tasks += [task for segment in inputs.segments for task in plan.tasks(segment, context)]
+    outcomes = merge_by_source(_run(tasks, runner, required, progress))
+    if any(database.has_changed() for database in inputs.databases.values()):
+        return None
+
+    coverage, databases = inputs.coverage, {}
+    for kind in [kind for kind in inputs.databases if kind in outcomes]:
+        if isinstance(result := outcomes.pop(kind).result, Summary):
+            databases[kind] = result
+        elif kind in required:
+            raise _with_hint(result, inputs.databases[kind].location)
+        else:
+            coverage = coverage.with_gap(Gap("hostdb", str(result))).with_states(hostdb="unread")
+
+    # A segment's outputs are counted together, so one that fails means counting the others again.
+    while failed := [s for s in inputs.segments if s.path in outcomes and outcomes[s.path].failed_kind]:
+        for segment in failed:
+            outcome = outcomes.pop(segment.path)
+            plan.give_up(segment, outcome.failed_kind, str(outcome.result))
+        outcomes |= merge_by_source(runner([task for segment in failed for task in plan.tasks(segment, context)]))
+
+    coverage = replace(coverage, gaps=(*coverage.gaps, *plan.gaps(inputs.segments)))
+    coverage = coverage.with_states(content=coverage.sources["segments"] if plan.with_bytes else "ignored")
+    summaries = {path: result for path in list(outcomes) if isinstance(result := outcomes.pop(path).result, Summary)}
+    tables = plan.tables(inputs.segments, summaries)
+    return Reading(inputs, databases.get("crawldb"), databases.get("hostdb"), *tables, coverage)
+
+
+def _run(tasks: Sequence[Task], runner: Runner, required: set[str], progress: Progress) -> Iterator[Outcome]:
+    """Stops after an error in a required source."""
+    done, total = 0, sum(task.end - task.start for task in tasks)
+    progress("Reading", done, total)
+    for outcome in runner(tasks):
+        done += outcome.size
+        yield outcome
+        if outcome.source in required and isinstance(outcome.result, CrawlError):
+            return
+        progress("Reading", done, total)
+
+
+def _with_hint(error: CrawlError, generation: Location) -> CrawlError:
+    if generation.name == "current" and (old := generation.parent / "old").exists():
+        error.add_note(f"If a Nutch job was killed, {old} may be the last good copy.")
+    return error

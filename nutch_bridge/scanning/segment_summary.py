@@ -1,0 +1,110 @@
+"""From the records of a segment's outputs to counts by host."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nutch_bridge.catalog.metrics import SEGMENT_METRICS
+from nutch_bridge.errors import FormatError
+from nutch_bridge.hadoop.records import Records
+from nutch_bridge.hadoop.sequencefile import WHOLE
+from nutch_bridge.kernels.jit import Rows, kernel
+from nutch_bridge.kernels.string_index import Numbers
+from nutch_bridge.nutch import content
+from nutch_bridge.nutch import crawldatum as nutch
+from nutch_bridge.nutch.hosts import host_runs
+from nutch_bridge.nutch.segments import PARSE_DATA_CLASS
+from nutch_bridge.scanning.summary import Summary
+from nutch_bridge.scanning.tally import Tally, earliest, latest, row_type
+
+SEGMENT_ROW = row_type(*(metric.name for metric in SEGMENT_METRICS))
+
+
+@dataclass(frozen=True)
+class Output:
+    """How one output of a segment is counted."""
+
+    value_class: str
+    head: int
+    """How many bytes of each value it asks `read_split` for."""
+    count: Callable[[Records, Rows, Numbers, Rows], None]
+    """Counts each run of hosts into the row of its number."""
+    counts: tuple[str, ...]
+    """What is unknown of a segment without this output."""
+
+
+def summarize_output(name: str, read: Callable[[str, int], Iterable[Records]]) -> Summary:
+    output = OUTPUTS[name]
+    try:
+        return _summarize(output, read(output.value_class, output.head))
+    except FormatError:  # a value needed more than its head, or else this fails again
+        return _summarize(output, read(output.value_class, WHOLE))
+
+
+def _summarize(output: Output, batches: Iterable[Records]) -> Summary:
+    tally = Tally(SEGMENT_ROW)
+    for records in batches:
+        hosts = host_runs(records)
+        numbers = tally.place(hosts.names)
+        output.count(records, hosts.runs, numbers, tally.rows)
+    return Summary(tally)
+
+
+def _count_generated(records: Records, runs: Rows, numbers: Numbers, rows: Rows) -> None:
+    # A segment's name is in the time zone of the JVM, which is not recorded, so the records tell the time.
+    _tally_generated(nutch.decode(records), runs, numbers, rows)
+
+
+@kernel
+def _tally_generated(datums: Rows, runs: Rows, numbers: Numbers, rows: Rows) -> None:
+    for index in range(len(runs)):
+        row = rows[numbers[index]]
+        for datum in datums[runs[index].first : runs[index].stop]:
+            row.generated_count += 1
+            row.generated_time = earliest(row.generated_time, datum.generated_time)
+
+
+def _count_fetched(records: Records, runs: Rows, numbers: Numbers, rows: Rows) -> None:
+    _tally_fetched(nutch.decode(records), runs, numbers, rows)
+
+
+@kernel
+def _tally_fetched(datums: Rows, runs: Rows, numbers: Numbers, rows: Rows) -> None:
+    for index in range(len(runs)):
+        row = rows[numbers[index]]
+        for datum in datums[runs[index].first : runs[index].stop]:
+            row.fetch_start_time = earliest(row.fetch_start_time, datum.fetch_time)
+            row.fetch_end_time = latest(row.fetch_end_time, datum.fetch_time)
+            if datum.status == nutch.LINKED:
+                row.linked_count += 1
+                continue
+            row.attempted_count += 1
+            if datum.status in (nutch.FETCH_SUCCESS, nutch.FETCH_NOTMODIFIED, nutch.PARSE_FAILED):
+                row.succeeded_count += 1
+                row.first_fetch_time = earliest(row.first_fetch_time, datum.fetch_time)
+                row.last_fetch_time = latest(row.last_fetch_time, datum.fetch_time)
+            elif datum.status in (nutch.FETCH_REDIR_TEMP, nutch.FETCH_REDIR_PERM):
+                row.redirected_count += 1
+            elif datum.protocol_code == nutch.ROBOTS_DENIED:
+                row.robots_denied_count += 1
+            else:
+                row.failed_count += 1
+
+
+def _count_parsed(records: Records, runs: Rows, numbers: Numbers, rows: Rows) -> None:
+    np.add.at(rows["parsed_count"], numbers, runs["stop"] - runs["first"])
+
+
+def _count_bytes(records: Records, runs: Rows, numbers: Numbers, rows: Rows) -> None:
+    np.add.at(rows["stored_bytes"], numbers, np.add.reduceat(content.body_sizes(records), runs["first"]))
+
+
+_ATTEMPTS = ("attempted_count", "succeeded_count", "redirected_count", "failed_count", "robots_denied_count")
+
+OUTPUTS = {
+    "crawl_generate": Output(nutch.CLASS, WHOLE, _count_generated, ("generated_count",)),
+    "crawl_fetch": Output(nutch.CLASS, WHOLE, _count_fetched, (*_ATTEMPTS, "linked_count")),
+    "parse_data": Output(PARSE_DATA_CLASS, 0, _count_parsed, ("parsed_count",)),
+    "content": Output(content.CLASS, content.HEAD, _count_bytes, ("stored_bytes",)),
+}

@@ -1,0 +1,148 @@
+"""Which segments a scan has to read, and the two tables that it makes of them."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nutch_bridge.catalog.coverage import Gap
+from nutch_bridge.catalog.crawl import CrawlCatalog
+from nutch_bridge.catalog.metrics import SCHEMAS, conform
+from nutch_bridge.errors import CrawlError
+from nutch_bridge.nutch.domains import domains_of, suffix_list_digest
+from nutch_bridge.nutch.segments import Segment
+from nutch_bridge.scanning.segment_summary import OUTPUTS, SEGMENT_ROW
+from nutch_bridge.scanning.summary import Summary
+from nutch_bridge.scanning.tally import Tally, merged, to_columns
+from nutch_bridge.scanning.tasks import ScanContext, Task, make_tasks
+from nutch_bridge.threads import map_in_order
+from nutch_bridge.version import source_digest
+
+_GROUP_ROWS = 1 << 16
+
+Group = tuple[list[Segment], list[Tally]]
+
+
+@dataclass(frozen=True)
+class SegmentPlan:
+    with_bytes: bool = False
+    previous: CrawlCatalog | None = None
+    """A segment that it has read whole, and that has not changed, is not read again."""
+    threads: int | None = None
+    _failures: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By the segment's name: each output that turned out to be unreadable, and why."""
+
+    def tasks(self, segment: Segment, context: ScanContext) -> Iterator[Task]:
+        for output in [] if self._fingerprint(segment) in self._known else self._outputs(segment):
+            try:
+                yield from make_tasks(segment.path, output, segment.parts(output), context)
+            except CrawlError as error:
+                self.give_up(segment, output, str(error))
+
+    def give_up(self, segment: Segment, output: str, reason: str) -> None:
+        """Leave one output unread."""
+        self._failures.setdefault(segment.name, {})[output] = reason
+
+    def gaps(self, segments: list[Segment]) -> Iterator[Gap]:
+        for segment in segments:
+            unread = self._unread(segment)
+            for reason in dict.fromkeys(unread.values()):
+                yield Gap("segments", reason, segment.name, tuple(name for name in unread if unread[name] == reason))
+
+    def tables(self, segments: list[Segment], summaries: dict[str, Summary]) -> tuple[pa.Table, pa.Table]:
+        """`segments` and `segment_hosts`, from the previous catalog and from the summaries, which are by path.
+
+        Empties `summaries` on the way, since a row for each host of each segment is too much to hold twice.
+        """
+        rows = {s.name: row for s in segments if (row := self._known.get(self._fingerprint(s)))}
+        hosts = _by_segment(self.previous.segment_hosts) if self.previous else {}
+        hosts = {name: hosts[name] for name in hosts.keys() & rows.keys()}
+        groups = _groups([segment for segment in segments if segment.name not in rows], summaries)
+        for totals, table in map_in_order(self._new_tables, groups, self.threads):
+            rows |= {row["segment_name"]: row for row in totals}
+            hosts |= _by_segment(table)
+        in_order = [hosts[name] for name in sorted(hosts)] or [SCHEMAS["segment_hosts"].empty_table()]
+        return pa.Table.from_pylist([rows[s.name] for s in segments], SCHEMAS["segments"]), pa.concat_tables(in_order)
+
+    def _new_tables(self, group: Group) -> tuple[list[dict[str, Any]], pa.Table]:
+        """A group's rows of `segments`, and of `segment_hosts`."""
+        segments, tallies = group
+        rows = np.concatenate([tally.rows for tally in tallies])
+        numbers = np.arange(len(segments), dtype=np.int32)
+        segment_of = np.repeat(numbers, list(map(len, tallies)))
+        names = pa.table({"segment": segment_of, "hostname": pa.concat_arrays([t.names.array() for t in tallies])})
+        order = pc.sort_indices(names, [("segment", "ascending"), ("hostname", "ascending")])
+        order = order.filter(pc.not_equal(names["hostname"].take(order), "")).to_numpy().astype(np.int32)
+
+        totals, hosts = to_columns(merged(rows, segment_of, len(segments)), numbers), to_columns(rows, order)
+        for name, output in OUTPUTS.items():
+            was_read = np.array([name in self._outputs(segment) for segment in segments])
+            for count in output.counts:
+                totals[count] = pc.if_else(was_read, totals[count], None)
+                hosts[count] = pc.if_else(was_read[segment_of[order]], hosts[count], None)
+        totals |= {
+            "segment_name": pa.array(segment.name for segment in segments),
+            "path": pa.array(segment.path for segment in segments),
+            "state": pa.array(segment.state for segment in segments),
+            "fingerprint": pa.array(map(self._fingerprint, segments)),
+        }
+        hostnames = names["hostname"].take(order).combine_chunks()
+        distinct = hostnames.dictionary_encode()
+        hosts |= {
+            "segment_name": totals["segment_name"].take(segment_of[order]),
+            "hostname": hostnames,
+            "domain": domains_of(distinct.dictionary).take(distinct.indices),
+        }
+        return pa.table(totals).to_pylist(), conform(hosts, "segment_hosts")
+
+    def _unread(self, segment: Segment) -> dict[str, str]:
+        return segment.faults | self._failures.get(segment.name, {})
+
+    def _outputs(self, segment: Segment) -> list[str]:
+        """Those that are counted. A segment without `content` stores 0 bytes."""
+        wanted = [name for name in OUTPUTS if (self.with_bytes if name == "content" else name in segment.outputs)]
+        unread = self._unread(segment)
+        return [name for name in wanted if name not in unread]
+
+    def _fingerprint(self, segment: Segment) -> str | None:
+        """Stands for all that decides a segment's rows. A segment that was not read whole has none."""
+        if self._unread(segment):
+            return None
+        causes = (segment.fingerprint, self.with_bytes, source_digest(), suffix_list_digest())
+        return hashlib.sha256(repr(causes).encode()).hexdigest()[:32]
+
+    @cached_property
+    def _known(self) -> dict[str | None, dict[str, Any]]:
+        rows = self.previous.segments.to_pylist() if self.previous else []
+        return {row["fingerprint"]: row for row in rows if row["fingerprint"]}
+
+
+def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[Group]:
+    """Small segments go together, as there may be thousands."""
+    members, tallies, rows = [], [], 0
+    for segment in segments:
+        summary = summaries.pop(segment.path, None)
+        members.append(segment)
+        tallies.append(summary.hosts if summary else Tally(SEGMENT_ROW))
+        rows += len(tallies[-1])
+        if rows >= _GROUP_ROWS:
+            yield members, tallies
+            members, tallies, rows = [], [], 0
+    if members:
+        yield members, tallies
+
+
+def _by_segment(segment_hosts: pa.Table) -> dict[str, pa.Table]:
+    """Slices, which copy nothing."""
+    names = segment_hosts["segment_name"]
+    if not len(names):
+        return {}
+    starts = np.flatnonzero(pc.not_equal(names[1:], names[:-1]).to_numpy()) + 1
+    bounds = pairwise([0, *starts.tolist(), len(names)])
+    return {names[start].as_py(): segment_hosts[start:stop] for start, stop in bounds}

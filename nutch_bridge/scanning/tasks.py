@@ -1,0 +1,104 @@
+"""A scan is `merge(map(summarize, tasks))`. These are the tasks, and the map on threads."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from nutch_bridge.errors import CrawlError
+from nutch_bridge.hadoop.mapfile import Part, read_part
+from nutch_bridge.hadoop.records import Records
+from nutch_bridge.kernels.string_index import StringIndex
+from nutch_bridge.nutch import crawldatum, hostdatum
+from nutch_bridge.scanning.crawldb_summary import summarize_crawldb
+from nutch_bridge.scanning.hostdb_summary import summarize_hostdb
+from nutch_bridge.scanning.segment_summary import summarize_output
+from nutch_bridge.scanning.summary import Summary
+from nutch_bridge.threads import cores, map_in_order
+
+SPLIT_SIZE = 31 << 20  # with the records up to the next marker, eight reads
+_WAITING_THREADS = 6
+
+
+@dataclass(frozen=True)
+class ScanContext:
+    """What every task of a scan is told."""
+
+    now: int = 0
+    """In epoch milliseconds."""
+    seeds: StringIndex | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """A byte range of one part."""
+
+    source: str
+    """The database or segment that it belongs to."""
+    kind: str
+    """`crawldb`, `hostdb` or the name of a segment's output."""
+    part: Part
+    start: int
+    end: int
+    context: ScanContext
+
+
+@dataclass
+class Outcome:
+    """What one or more tasks of a source gave."""
+
+    source: str
+    size: int
+    result: Summary | CrawlError
+    failed_kind: str = ""
+    """If the result is an error, the kind of the task that met it."""
+
+
+Runner = Callable[[Sequence[Task]], Iterator[Outcome]]
+
+
+def make_tasks(source: str, kind: str, parts: list[Part], context: ScanContext) -> Iterator[Task]:
+    for part in parts:
+        size = part.data.size
+        count = max(-(-size // SPLIT_SIZE), 1)
+        for index in range(count):
+            yield Task(source, kind, part, size * index // count, size * (index + 1) // count, context)
+
+
+def run_task(task: Task) -> Outcome:
+    """A read error is a result like any other, because only the caller knows whether it ends the scan."""
+    read = partial(read_part, task.part, task.start, task.end)
+    try:
+        return Outcome(task.source, task.end - task.start, _summarize(task.kind, read, task.context))
+    except CrawlError as error:
+        return Outcome(task.source, task.end - task.start, error, task.kind)
+
+
+def merge_by_source(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:
+    """One outcome for each source: the sum of its summaries, or else its first error."""
+    merged: dict[str, Outcome] = {}
+    for outcome in outcomes:
+        first = merged.setdefault(outcome.source, outcome)
+        if first is not outcome and isinstance(first.result, Summary):
+            first.size += outcome.size
+            if isinstance(outcome.result, Summary):
+                first.result.add(outcome.result)
+            else:
+                first.result, first.failed_kind = outcome.result, outcome.failed_kind
+    return merged
+
+
+def _summarize(kind: str, read: Callable[..., Iterable[Records]], context: ScanContext) -> Summary:
+    if kind == "crawldb":
+        return summarize_crawldb(read(crawldatum.CLASS), context.now, context.seeds)
+    if kind == "hostdb":
+        return summarize_hostdb(read(hostdatum.CLASS))
+    return summarize_output(kind, read)
+
+
+def run_on_threads(tasks: Sequence[Task], threads: int | None = None) -> Iterator[Outcome]:
+    """Run tasks on every core that the process may use.
+
+    A remote store gets more threads than cores, so that some decode while others wait for their bytes.
+    """
+    is_remote = any(task.part.data.location.backend.is_remote for task in tasks)
+    return map_in_order(run_task, tasks, threads or cores() + _WAITING_THREADS * is_remote)

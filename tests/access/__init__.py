@@ -1,1 +1,0 @@
-"""The ways to reach Atlas and Purview, and to log in."""
