@@ -1,4 +1,4 @@
-"""A site is a host or domain as a person names it. It takes in every host at or under that name."""
+"""A site is a host or domain as a person names it. The site includes every host under that name."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from nutch_bridge.errors import UsageError
 
 LONGEST_HOSTNAME = 253
-"""DNS allows no more, but links on the web have any length."""
+"""DNS's limit. Links on the web can have longer host names."""
 
 
 def site_name(text: str) -> str:
@@ -20,10 +20,12 @@ def site_name(text: str) -> str:
     with suppress(ValueError):
         host = urlsplit(text if "://" in text else f"//{text}").hostname or ""
         name = f"[{host}]" if ":" in host else host.removeprefix("*.").strip(".")
-        is_qualified = "@" in text and "://" not in text  # it would pass for a login, and the cluster for the host
+        is_qualified = "@" in text and "://" not in text  # urlsplit would take the cluster for the host
         if 0 < len(name) <= LONGEST_HOSTNAME and set(name).isdisjoint(" ,;") and not is_qualified:
             return name
-    raise UsageError("a host or domain must look like example.org or https://example.org/")  # it may hold a login
+    raise UsageError(
+        "a host or domain must look like example.org or https://example.org/"
+    )  # not quoted, as it may hold a login
 
 
 def spellings(name: str) -> set[str]:
@@ -50,6 +52,6 @@ def under(hostnames: Iterable[str], sites: Iterable[str]) -> set[str]:
 
 
 def endings(name: str) -> list[str]:
-    """A name and each that it is under: `a.example.org`, `example.org` and `org`."""
+    """A name and all the names above it: `a.example.org`, `example.org` and `org`."""
     labels = name.split(".")
     return [".".join(labels[start:]) for start in range(len(labels))]

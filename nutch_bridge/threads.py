@@ -11,12 +11,12 @@ R = TypeVar("R")
 
 
 def cores() -> int:
-    """How many the process may use."""
+    """How many cores the process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Iterator[R]:
-    """As `map`, and never far ahead of the caller, so that memory stays bounded."""
+    """As `map`, on threads. They work only a little ahead of the caller, so memory stays bounded."""
     threads = threads or cores()
     if threads == 1:  # beside a worker, the caller would keep a second core busy
         yield from map(function, items)

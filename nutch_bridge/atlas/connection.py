@@ -20,7 +20,7 @@ class Connection:
     timeout: float = 60
     """Seconds to wait for each reply."""
     login: Login | None = None
-    """Instead of the user name and password."""
+    """Another kind of login, in place of the user name and password."""
     tls: Tls = field(default_factory=Tls)
     failover_wait: float = 120
     """Seconds to wait for one of several servers to become active."""

@@ -19,7 +19,7 @@ class Finding:
 
 
 def diagnose(connection: Connection) -> list[Finding]:
-    """Findings on the connection, the login and the model, up to the first that fails."""
+    """Tests the connection, the login and the model, and stops at the first failure."""
     server = " or ".join(connection.servers)
     try:
         with connect(replace(connection, failover_wait=0)) as client:
@@ -44,7 +44,7 @@ def diagnose(connection: Connection) -> list[Finding]:
 def _model_state(present: Types) -> str:
     wanted, install = model_types("extended"), "`nutch-bridge model install`"
     if lacking := additions(present, wanted):
-        return f"Imports work. For all that the bridge knows, {install} must extend {', '.join(lacking)}."
+        return f"Imports work. To store every attribute, run {install}, which extends {', '.join(lacking)}."
     if missing := missing_types(present, wanted):
         return (
             f"Atlas lacks {len(missing)} of the {len(wanted)} types, which the next import creates. "

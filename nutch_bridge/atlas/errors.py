@@ -1,4 +1,4 @@
-"""The ways in which a conversation with Atlas ends early."""
+"""The errors of talking to Atlas."""
 
 from nutch_bridge.atlas.result import SyncResult
 from nutch_bridge.errors import AtlasError
@@ -25,7 +25,7 @@ class LoginError(AtlasError):
 
 
 class RedirectError(LoginError):
-    """The server points elsewhere: it is passive, or wants a login in a browser."""
+    """The server sent a redirect: it is a standby, or it wants a login in a browser."""
 
 
 class CredentialError(AtlasError):
@@ -46,7 +46,7 @@ class RejectedError(AtlasError):
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.code = code
-        """Atlas's own, such as `ATLAS-409-00-004`."""
+        """Atlas's error code, such as `ATLAS-409-00-004`."""
 
 
 class GuardError(AtlasError):

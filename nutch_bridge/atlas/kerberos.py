@@ -15,7 +15,7 @@ from nutch_bridge.extras import import_extra
 
 _SPNEGO = "1.3.6.1.5.5.2"
 _ONE_AT_A_TIME = threading.Lock()
-"""A thread that renews a ticket empties the cache that the others read."""
+"""Renewing a ticket empties the ticket cache, so no other thread may read it meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Kerberos(Login):
                 ) from error
 
     def renew(self) -> bool:
-        """The server takes each header once, so it refuses a request that urllib3 sent again."""
+        """The server accepts each header only once, so a request that urllib3 retried needs a new one."""
         return True
 
     def _credentials(self) -> Any:

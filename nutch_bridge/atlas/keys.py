@@ -42,7 +42,7 @@ KINDS = {
 
 
 class Key(NamedTuple):
-    """The identity of an entity. The edge from the crawl to a host goes by the host's qualified name."""
+    """The identity of an entity. An edge from the crawl to a host has the host's qualified name."""
 
     type: str
     qualified_name: str
@@ -107,7 +107,7 @@ class CrawlKeys:
         return self._key(INDEX_PROCESS, f"{self.crawl_id}/index/{quote(index_name, safe='')}")
 
     def owns_process(self, key: Key) -> bool:
-        """Whether the bridge gave it that name, for this crawl."""
+        """Whether a process is one that the bridge made for this crawl."""
         index_name = key.qualified_name.removesuffix(f"@{self.cluster}").rpartition("/")[2]
         return key in (self.inject_process, self.index_process(unquote(index_name)))
 

@@ -18,7 +18,7 @@ Direction = Literal["upstream", "downstream", "both"]
 
 _DATASET, _PROCESS = "DataSet", "Process"
 _OUR_DATASETS = (CRAWL, SEGMENT, SEEDLIST, "nutch_index")
-"""They can share a qualified name, and asking for a DataSet gives only one of them."""
+"""Entities of these types can share a qualified name, and a request for a DataSet returns only one."""
 _LONGEST_NAME = 2000
 
 
@@ -50,7 +50,7 @@ class Hop(NamedTuple):
 class Lineage:
     start: Node
     steps: dict[Way, list[Hop]]
-    """For each way that was asked for, nearest first."""
+    """The hops in each direction that was asked for, nearest first."""
 
     @property
     def nodes(self) -> list[Node]:
@@ -81,7 +81,7 @@ def lineage(
 
 
 def walk(client: Client, starts: Iterable[Node], way: Way, depth: int | None = None) -> Iterator[Hop]:
-    """Breadth first, and a step at a time: one deep call would follow deleted edges, and is cut short in silence."""
+    """Breadth first, one hop a request. A single deep request would follow deleted edges, and can be cut short."""
     queue = deque((start, int(start.is_process)) for start in starts)
     seen = {start.guid for start, _ in queue}
     while queue:
@@ -109,7 +109,7 @@ def _next_to(client: Client, node: Node, way: Way) -> list[Node]:
 
 
 def _find(client: Client, name: str, cluster: str, type_name: str | None) -> Node:
-    """The first reading that fits: a qualified name, one without its cluster, a plain name."""
+    """Tries the name as a qualified name, then with the cluster added, then as a plain name."""
     if not 0 < len(name) <= _LONGEST_NAME:
         raise UsageError(f"a name must have from 1 to {_LONGEST_NAME:,} characters")
     for reading, text in ((_qualified, name), (_qualified, f"{name}@{cluster}"), (_search, name)):

@@ -13,7 +13,7 @@ class Login(ABC):
     @property
     @abstractmethod
     def identity(self) -> str:
-        """Who logs in, and how, to follow "Logged in". It holds no secret."""
+        """Completes the sentence "Logged in ...". It holds no secret."""
 
     @property
     @abstractmethod
@@ -24,7 +24,7 @@ class Login(ABC):
     def authorization(self, hostname: str) -> str | None: ...
 
     def renew(self) -> bool:
-        """After a refusal: whether the next header will be a new one, and so worth a try."""
+        """Called after a refusal. Returns whether the next header will differ, and so is worth a try."""
         return False
 
 

@@ -81,7 +81,7 @@ def common_types(present: Types, wanted: Types) -> Types:
 
 
 def additions(present: Types, wanted: Types) -> dict[str, list[str]]:
-    """For each type that the server has in a lesser form, the parts that it lacks."""
+    """For each type that the server has, the attributes, supertypes and options that it lacks."""
     lacking = {
         name: [part for part in _parts(wanted[name]) if part not in _parts(typedef)]
         for name, typedef in present.items()
@@ -100,7 +100,7 @@ def create_types(client: "Client", types: Types) -> None:
 
 
 def attribute_names(typedef: Typedef) -> list[str]:
-    """Those that a type declares itself."""
+    """A type's own attributes, without the inherited ones."""
     return [attribute["name"] for attribute in _attributes(typedef)]
 
 
@@ -117,7 +117,7 @@ def _parts(typedef: Typedef) -> list[str]:
 
 
 def _merge(base: Typedef, addition: Typedef) -> Typedef:
-    """Only ever adds: where both have a part, the base's stands."""
+    """Only adds to `base`. Where both define something, `base` wins."""
     known = attribute_names(base)
     new_attributes = [new for new in _attributes(addition) if new["name"] not in known]
     merged = {

@@ -23,5 +23,5 @@ class SyncResult:
     """The crawl's page in the Atlas UI, if it has one."""
     notes: tuple[str, ...] = ()
     undone: tuple[str, ...] = ()
-    """What is still wrong in Atlas."""
+    """What could not be written or read, and so is still wrong in Atlas."""
     dry_run: bool = False

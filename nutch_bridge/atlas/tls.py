@@ -10,7 +10,7 @@ from nutch_bridge.errors import UsageError
 
 @dataclass(frozen=True)
 class Tls:
-    """PEM files. They are tried at once, so that a wrong one is not taken for a fault of the server."""
+    """PEM files. They are loaded right away, so that a bad file is not mistaken for a fault of the server."""
 
     ca_bundle: Path | None = None
     """The only authorities to trust. Without it, those that requests trusts."""
@@ -28,7 +28,7 @@ class Tls:
 
     @property
     def request_options(self) -> dict[str, Any]:
-        """For each request: set on a session, `verify` would lose to REQUESTS_CA_BUNDLE."""
+        """Passed with each request, because REQUESTS_CA_BUNDLE overrides a `verify` that is set on the session."""
         return {
             "verify": str(self.ca_bundle) if self.ca_bundle else True,
             "cert": self.client_cert and (str(self.client_cert), str(self.client_key or self.client_cert)),

@@ -17,7 +17,7 @@ MAX_NAME = 240
 
 @dataclass(frozen=True)
 class Sources:
-    """Where the numbers came from, as URIs or absolute paths without user info. None was not read."""
+    """Where the numbers came from, as URIs or absolute paths without user info. A source that was not read is None."""
 
     crawldb: str | None = None
     hostdb: str | None = None
@@ -27,7 +27,7 @@ class Sources:
 
 @dataclass(frozen=True)
 class Index:
-    """An index that a crawl is declared to feed. One that was only named has nothing but its name."""
+    """An index that a crawl is declared to feed. An index from `--index` has only a name."""
 
     name: str
     kind: str | None = None
@@ -38,12 +38,12 @@ class Index:
 
 @dataclass(frozen=True)
 class Agent:
-    """How the crawler presents itself, by Nutch's configuration. None is not set there."""
+    """How the crawler presents itself, by Nutch's configuration. None means that a setting is not there."""
 
     name: str | None = None
     url: str | None = None
     robots_agents: str | None = None
-    """Its other names in a robots.txt."""
+    """The other names that the crawler obeys in a robots.txt."""
     robots_allowlist: str | None = None
     """The hosts whose robots.txt it ignores."""
 
@@ -65,9 +65,9 @@ class CrawlCatalog:
     segment_hosts: pa.Table = field(repr=False)
     seed_count: int | None = None
     troubled_seeds: dict[str, str] = field(default_factory=dict, repr=False)
-    """The status of the worst few seeds that gave no page, by URL. `absent` never reached the CrawlDb."""
+    """The status of some seeds that gave no page, by URL. A seed that is not in the CrawlDb is `absent`."""
     indexes: tuple[Index, ...] | None = None
-    """All that the crawl feeds. None if this scan was not told."""
+    """Every index that the crawl feeds. None if no index was declared to this scan."""
     agent: Agent | None = None
     breakdowns: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
     """URLs of the whole CrawlDb by `http_code`, `content_type` and `response_ms`; seeds by `seed_status`."""

@@ -77,13 +77,13 @@ HOST_METRICS = (
     _HostDbMetric("dns_failures", "Failed DNS look-ups, from the HostDB"),
     _HostDbMetric("connection_failures", "Failed connections, from the HostDB, which never resets them"),
 )
-"""Of a host in a crawl, and merged from there for a domain and for the whole crawl."""
+"""The metrics of a host in a crawl. Merged, they give those of a domain and of the whole crawl."""
 
 HOST_DETAILS = (
     _HostDbMetric("homepage_url", "The homepage, from a HostDB of Nutch 1.18 or older", pa.string(), "max"),
     Metric("segment_count", "The segments on disk that hold a URL of the host", sources=("segments",)),
 )
-"""Of a host in a crawl, with no meaning for a domain."""
+"""The metrics of a host that make no sense for a domain."""
 
 SEGMENT_METRICS = (
     Metric("generated_count", "URLs on the fetch list"),
@@ -101,7 +101,7 @@ SEGMENT_METRICS = (
     Metric("first_fetch_time", "The earliest successful fetch", TIME, "min", in_atlas=False),
     Metric("last_fetch_time", "The latest successful fetch", TIME, "max", in_atlas=False),
 )
-"""Of a host in a segment, and merged from there for the segment."""
+"""The metrics of a host in a segment. Merged, they give those of the segment."""
 
 CRAWL_COUNTS = (
     Metric("host_count", "Hosts in the crawl, whether or not they are in Atlas", counts_hosts=True),
@@ -109,7 +109,7 @@ CRAWL_COUNTS = (
     Metric("segment_count", "Segments on disk", sources=("listing",)),
     Metric("hostless_url_count", "Of all URLs, those that have no host"),
 )
-"""Of the crawl alone."""
+"""The metrics that only the whole crawl has."""
 
 CRAWL_METRICS = (*HOST_METRICS, *CRAWL_COUNTS)
 

@@ -19,7 +19,7 @@ class Recording:
     _next_note: float = 0
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        """Note each new stage, and how far it is at most once a second."""
+        """Save the stage and its progress: at once for a new stage, and otherwise once a second."""
         if time.monotonic() >= self._next_note or stage != self.run.record.get("stage"):
             self._next_note = time.monotonic() + 1
             with suppress(CatalogError):  # no reason to stop the import

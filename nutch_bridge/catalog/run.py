@@ -36,7 +36,7 @@ class LaterFormatError(CatalogError):
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    """Its name starts with a dot until the run is whole."""
+    """While the run is a draft, the folder's name starts with a dot."""
     record: dict[str, Any]
     """Its `run.json`."""
 
@@ -77,7 +77,7 @@ class Run:
 
     @cached_property
     def outcome(self) -> str:
-        """A process that was killed could not say so, but it no longer holds its folder."""
+        """A killed import still says `running`. It shows as `interrupted`, because its lock is free."""
         if (outcome := str(self.record["outcome"])) != RUNNING:
             return outcome
         with locked(self.folder, shared=True, wait=False) as is_free:
@@ -144,7 +144,7 @@ class Run:
             return pa.table(arrays, pa.schema(wanted))
 
     def load(self, tables: Collection[str] = SCHEMAS) -> CrawlCatalog:
-        """The other tables are left empty."""
+        """The run as a catalog. Tables that are not asked for are left empty."""
         with naming(self.folder, "read"):
             record = self.record
             indexes = record["indexes"]
@@ -165,13 +165,13 @@ class Run:
         record = self.record | facts
         with naming(self.folder, "written"):
             (draft := self.folder / ".run.json").write_text(json.dumps(record, indent=1))
-            if not self.is_draft:  # a draft may be lost with the machine, so its progress need not wait for the disk
+            if not self.is_draft:  # a draft's progress is not worth waiting for the disk
                 _flush(draft)
             draft.replace(self.folder / "run.json")
         return Run(self.folder, record)
 
     def with_catalog(self, catalog: CrawlCatalog, threads: int | None = None) -> "Run":
-        """Write the tables, and let the run appear."""
+        """Write the tables, and rename the draft so that other commands use it."""
 
         def write(name: str) -> None:
             options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}

@@ -1,4 +1,4 @@
-"""The local catalog: a folder for each cluster, in it one for each crawl, and in that one for each run."""
+"""The local catalog on disk: CATALOG/CLUSTER/CRAWL/RUN."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -68,7 +68,7 @@ class Store:
         return [fault for run in newer if (fault := run.fault)]
 
     def history(self, crawl_id: str, limit: int | None = None) -> list[Run]:
-        """As `runs`, for a crawl that must be known."""
+        """As `runs`, but a crawl without any run is an error."""
         if runs := list(islice(self.runs(crawl_id), limit)):
             return runs
         known = f" It has {', '.join(map(repr, others))}." if (others := self.crawl_ids()) else " Import it first."
@@ -82,7 +82,7 @@ class Store:
         raise CatalogError(f"no run of {crawl_id!r} has tables. {newest.fault or f'The newest is {newest.outcome}'}")
 
     def find(self, crawl_id: str, start: str | None) -> Run:
-        """The one run with tables whose name starts so, or else the newest."""
+        """The run with tables whose name begins with `start`. Without `start`, the newest."""
         if start is None:
             return self.latest(crawl_id)
         matches = [run for run in self.history(crawl_id) if run.name.startswith(start)]
@@ -101,7 +101,7 @@ class Store:
         return next((other for other in self.with_tables(run.record["crawl_id"]) if other.name < run.name), None)
 
     def reusable(self, crawl_id: str) -> CrawlCatalog | None:
-        """The segments of the newest catalog, which a scan need not read again. A damaged one has none."""
+        """The segments of the newest catalog, which a scan need not read again. None if they are unreadable."""
         with suppress(CatalogError):
             return self.latest(crawl_id).load(("segments", "segment_hosts"))
         return None

@@ -1,4 +1,4 @@
-"""Lets commands share a set of options, which typer would have each of them list."""
+"""Groups of options: sets that commands share, and topics in the help."""
 
 import inspect
 from collections.abc import Callable
@@ -6,7 +6,24 @@ from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
+from typer.core import TyperCommand
+
+from nutch_bridge.cli.options import OUTPUT
+
 Command = Callable[..., None]
+
+
+class HelpByTopic(TyperCommand):
+    """Lists each option under its topic. Typer does that only in its boxed help, which is slow to load."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        topics: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                topics.setdefault(getattr(parameter, "rich_help_panel", None) or OUTPUT, []).append(record)
+        for topic, records in topics.items():
+            with formatter.section(topic):
+                formatter.write_dl(records)
 
 
 def with_groups(command: Command) -> Command:

@@ -11,7 +11,7 @@ from nutch_bridge.errors import UsageError
 
 
 def atlas_login(given: Atlas, kerberos: bool) -> Login:
-    """The first that is set: Kerberos, a token, a password."""
+    """Kerberos if it is switched on, else a token if one is set, else a password."""
     if kerberos:
         from nutch_bridge.atlas.kerberos import Kerberos
 
@@ -31,7 +31,7 @@ def atlas_login(given: Atlas, kerberos: bool) -> Login:
 
 
 def purview_login() -> Login:
-    """Nothing that is meant for Atlas goes to Purview."""
+    """Atlas's passwords and tokens are never sent to Purview."""
     from nutch_bridge.atlas.entra import AzureIdentity, ServicePrincipal
 
     if not (secret := _secret("AZURE_CLIENT_SECRET")):

@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options that commands share, and the topics under which the help lists them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,18 +6,16 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-CrawlId = Annotated[
-    str,
-    Option("-c", "--crawl-id", "--crawlId", metavar="ID", help="The crawl's name, the same for every round."),
-]
+CRAWL, READING, PUBLISHING = "The crawl", "How to read it", "What to write to Atlas"
+CONNECTING, CATALOG, OUTPUT = "Connecting to Atlas", "The local catalog", "Output"
 
 
-def _option(variable: str, metavar: str | None, text: str) -> Any:
-    return Option(envvar=variable, metavar=metavar, help=text, show_default=False)
+def option(topic: str, text: str, *flags: str, **settings: Any) -> Any:
+    return Option(*flags, help=text, rich_help_panel=topic, **settings)
 
 
 def _limit_arrow(threads: int | None) -> int | None:
-    """Arrow has a pool of its own, which is one for the whole process."""
+    """Arrow has a thread pool of its own, which the whole process shares."""
     if threads:
         import pyarrow as pa
 
@@ -25,125 +23,173 @@ def _limit_arrow(threads: int | None) -> int | None:
     return threads
 
 
-@dataclass(frozen=True)
-class Atlas:
-    """How to reach it. Settings reads the variables of the first two, as either flag beats both of those."""
-
-    atlas_url: Annotated[
-        str | None,
-        Option(metavar="URL", help="Atlas's address, or several with commas.  [default: ATLAS_URL, else localhost]"),
-    ] = None
-    purview: Annotated[
-        str | None, Option(metavar="ACCOUNT", help="Microsoft Purview instead.  [default: NUTCH_BRIDGE_PURVIEW]")
-    ] = None
-    collection: Annotated[str | None, Option(metavar="ID", help="Purview's collection for new entities.")] = None
-    kerberos: Annotated[bool | None, _option("NUTCH_BRIDGE_KERBEROS", None, "Log in with a Kerberos ticket.")] = None
-    keytab: Annotated[Path | None, _option("ATLAS_KEYTAB", "FILE", "Get the ticket with this.")] = None
-    principal: Annotated[str | None, _option("ATLAS_PRINCIPAL", "NAME", "Whose ticket to use.")] = None
-    ca_bundle: Annotated[Path | None, _option("ATLAS_CA_BUNDLE", "FILE", "The authorities to trust.")] = None
-    client_cert: Annotated[Path | None, _option("ATLAS_CLIENT_CERT", "FILE", "A certificate to present.")] = None
-    client_key: Annotated[Path | None, _option("ATLAS_CLIENT_KEY", "FILE", "Its key, if in another file.")] = None
-
-
+CrawlId = Annotated[
+    str,
+    option(CRAWL, "Your name for the crawl. Keep it for every round.", "-c", "--crawl-id", "--crawlId", metavar="ID"),
+]
 Cluster = Annotated[
     str | None,
-    Option(envvar="NUTCH_BRIDGE_CLUSTER", metavar="NAME", help="Ends every qualified name.  [default: primary]"),
+    option(
+        CONNECTING,
+        "Atlas cluster name, as in news@primary.",
+        envvar="NUTCH_BRIDGE_CLUSTER",
+        metavar="NAME",
+        show_default="primary",
+    ),
 ]
 Catalog = Annotated[
     Path | None,
-    Option(envvar="NUTCH_BRIDGE_CATALOG", metavar="DIR", help="The local catalog.  [default: in your data folder]"),
+    option(
+        CATALOG,
+        "The folder in which runs are saved.",
+        envvar="NUTCH_BRIDGE_CATALOG",
+        metavar="DIR",
+        show_default="in your data folder",
+    ),
 ]
-
 HdfsClient = Annotated[
     Literal["auto", "native", "pydoop", "libhdfs"],
-    Option(envvar="NUTCH_BRIDGE_HDFS_CLIENT", help="What reads hdfs://. auto is native if installed, else pydoop."),
+    option(READING, "The library that reads HDFS. auto tries native, then pydoop.", envvar="NUTCH_BRIDGE_HDFS_CLIENT"),
 ]
 S3Endpoint = Annotated[
     str | None,
-    Option(envvar="NUTCH_BRIDGE_S3_ENDPOINT", metavar="URL", help="The server for s3:// and s3a://.  [default: AWS]"),
-]
-
-Model = Annotated[
-    Literal["extended", "standard"],
-    Option(envvar="NUTCH_BRIDGE_MODEL", help="All types, or only those of the Java bridge."),
+    option(READING, "The S3 server, if it is not AWS.", envvar="NUTCH_BRIDGE_S3_ENDPOINT", metavar="URL"),
 ]
 Threads = Annotated[
     int | None,
-    Option(
+    option(
+        READING,
+        "How many threads to use.",
         "--threads",
         min=1,
         callback=_limit_arrow,
         envvar="NUTCH_BRIDGE_THREADS",
         metavar="N",
-        help="How many to use.  [default: one a core]",
+        show_default="one for each core",
     ),
 ]
+Model = Annotated[
+    Literal["extended", "standard"],
+    option(PUBLISHING, "standard uses only the Java bridge's types.", envvar="NUTCH_BRIDGE_MODEL"),
+]
+DryRun = Annotated[bool, option(PUBLISHING, "Show what would change, and write nothing.", "--dry-run")]
+Json = Annotated[bool, option(OUTPUT, "Print the result as one JSON object.", "--json")]
+Quiet = Annotated[bool, option(OUTPUT, "Print only warnings and errors.", "-q", "--quiet")]
+Verbose = Annotated[bool, option(OUTPUT, "Print each step and each HTTP request to stderr.", "-v", "--verbose")]
 
-DryRun = Annotated[bool, Option("--dry-run", help="Print the plan and write nothing.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Quiet = Annotated[bool, Option("-q", "--quiet", help="Print nothing on success.")]
+
+def _login_file(text: str, variable: str) -> Any:
+    return option(CONNECTING, text, envvar=variable, metavar="FILE")
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """How to reach Atlas. `Settings` reads the variables for the first two, because either flag overrides both."""
+
+    atlas_url: Annotated[
+        str | None,
+        option(
+            CONNECTING,
+            "Atlas's address. Separate several with commas.",
+            metavar="URL",
+            show_default="ATLAS_URL, else localhost",
+        ),
+    ] = None
+    purview: Annotated[
+        str | None,
+        option(
+            CONNECTING,
+            "Use this Microsoft Purview account instead.",
+            metavar="ACCOUNT",
+            show_default="NUTCH_BRIDGE_PURVIEW",
+        ),
+    ] = None
+    collection: Annotated[str | None, option(CONNECTING, "The Purview collection for new entities.", metavar="ID")] = (
+        None
+    )
+    kerberos: Annotated[
+        bool | None,
+        option(CONNECTING, "Log in with a Kerberos ticket.", envvar="NUTCH_BRIDGE_KERBEROS", show_default=False),
+    ] = None
+    keytab: Annotated[Path | None, _login_file("Get the Kerberos ticket from this keytab.", "ATLAS_KEYTAB")] = None
+    principal: Annotated[
+        str | None, option(CONNECTING, "The Kerberos principal to log in as.", envvar="ATLAS_PRINCIPAL", metavar="NAME")
+    ] = None
+    ca_bundle: Annotated[Path | None, _login_file("The certificate authorities to trust.", "ATLAS_CA_BUNDLE")] = None
+    client_cert: Annotated[Path | None, _login_file("A TLS client certificate.", "ATLAS_CLIENT_CERT")] = None
+    client_key: Annotated[Path | None, _login_file("The client certificate's key.", "ATLAS_CLIENT_KEY")] = None
 
 
 @dataclass(frozen=True)
 class Sync:
-    """What `import` and `publish` write."""
+    """What `import` and `publish` write to Atlas."""
 
     hosts: Annotated[
         Literal["fetched", "attempted", "all"],
-        Option(envvar="NUTCH_BRIDGE_HOSTS", help="Which hosts to add to Atlas: with a page, with an attempt, or all."),
+        option(
+            PUBLISHING, "Add the hosts that gave a page, those that were tried, or all.", envvar="NUTCH_BRIDGE_HOSTS"
+        ),
     ] = "fetched"
-    min_fetched: Annotated[int, Option(min=0, metavar="N", help="Add only hosts with at least this many pages.")] = 0
+    min_fetched: Annotated[int, option(PUBLISHING, "Add only hosts with at least N pages.", min=0, metavar="N")] = 0
     include_domains: Annotated[
-        list[str] | None, Option("--include-domain", metavar="DOMAIN", help="Add only hosts under this. Repeatable.")
+        list[str] | None,
+        option(PUBLISHING, "Add only hosts in this domain. Repeatable.", "--include-domain", metavar="DOMAIN"),
     ] = None
     exclude_domains: Annotated[
-        list[str] | None, Option("--exclude-domain", metavar="DOMAIN", help="Add no hosts under this. Repeatable.")
+        list[str] | None,
+        option(PUBLISHING, "Add no hosts in this domain. Repeatable.", "--exclude-domain", metavar="DOMAIN"),
     ] = None
     model: Model = "extended"
     edge_metrics: Annotated[
-        bool, Option(help="Keep the metrics on the crawl-to-host edges current, as well as on the entities.")
+        bool, option(PUBLISHING, "Also keep each host's counts on its relationship to the crawl.")
     ] = True
     force: Annotated[
-        bool, Option("--force", help="Write to Atlas even if this looks like the wrong crawl or an old copy of it.")
+        bool, option(PUBLISHING, "Write even if this looks like the wrong crawl or an old copy of it.", "--force")
     ] = False
     dry_run: DryRun = False
 
 
 @dataclass(frozen=True)
 class Scan:
-    """What to read, and how: the keywords of `scan`."""
+    """What to read, and how. These are the keywords of `scan`."""
 
     hostdb: Annotated[
-        str | None, Option("-H", "--hostdb", metavar="PATH", help="The HostDB.  [default: beside the CrawlDb]")
+        str | None, option(CRAWL, "The HostDB.", "-H", "--hostdb", metavar="PATH", show_default="beside the CrawlDb")
     ] = None
-    seeds: Annotated[str | None, Option("-s", "--seeds", metavar="PATH", help="A seed file or directory.")] = None
+    seeds: Annotated[
+        str | None, option(CRAWL, "A seed file, or a directory of seed files.", "-s", "--seeds", metavar="PATH")
+    ] = None
     segments: Annotated[
         str | None,
-        Option("-g", "--segments", metavar="PATH", help="The segments' directory.  [default: beside the CrawlDb]"),
+        option(
+            CRAWL, "The directory of segments.", "-g", "--segments", metavar="PATH", show_default="beside the CrawlDb"
+        ),
     ] = None
     indexes: Annotated[
-        list[str] | None, Option("--index", metavar="NAME", help="An index that the crawl feeds. Repeatable.")
+        list[str] | None, option(CRAWL, "An index that the crawl feeds. Repeatable.", "--index", metavar="NAME")
     ] = None
     nutch_conf: Annotated[
-        str | None, Option(metavar="DIR", help="Nutch's conf directory, for its index writers and its agent.")
+        str | None, option(CRAWL, "Nutch's conf directory, which names the indexes and the agent.", metavar="DIR")
     ] = None
     with_bytes: Annotated[
         bool | None,
-        Option(
+        option(
+            READING,
+            "Also add up the sizes of the stored pages.",
             "--bytes/--no-bytes",
             envvar="NUTCH_BRIDGE_BYTES",
-            help="Also add up the stored pages' sizes.  [default: as in the crawl's last import, at first off]",
+            show_default="as in the crawl's last import, at first off",
         ),
     ] = None
     host_source: Annotated[
-        Literal["auto", "hostdb", "crawldb"], Option(help="Read both databases, or only the one named.")
+        Literal["auto", "hostdb", "crawldb"], option(READING, "Read only this database. auto reads both.")
     ] = "auto"
     hdfs_client: HdfsClient = "auto"
     s3_endpoint: S3Endpoint = None
     threads: Threads = None
     engine: Annotated[
-        Literal["threads", "spark"], Option(envvar="NUTCH_BRIDGE_ENGINE", help="What reads the crawl.")
+        Literal["threads", "spark"], option(READING, "Read on this machine, or on Spark.", envvar="NUTCH_BRIDGE_ENGINE")
     ] = "threads"
     spark_master: Annotated[
-        str | None, Option(metavar="URL", help="Such as spark://host:7077.  [default: Spark's own]")
+        str | None, option(READING, "Spark's master, such as spark://host:7077.", metavar="URL")
     ] = None

@@ -1,4 +1,4 @@
-"""Settings. The first wins: flag, environment, `atlas-application.properties`, default."""
+"""Settings. A flag overrides the environment, which overrides `atlas-application.properties`."""
 
 import os
 import re
@@ -55,7 +55,7 @@ class Settings:
         if seconds := os.environ.get("NUTCH_BRIDGE_FAILOVER_WAIT"):
             options["failover_wait"] = _positive("NUTCH_BRIDGE_FAILOVER_WAIT", seconds)
         urls = _split(url or "") or self._values("atlas.rest.address") or ["http://localhost:21000"]
-        connection = Connection(tuple(urls), collection=given.collection, **options)  # its faults precede a prompt
+        connection = Connection(tuple(urls), collection=given.collection, **options)  # checks the URL before any prompt
         return replace(connection, login=atlas_login(given, self._wants_kerberos()))
 
     def _destination(self) -> tuple[str | None, str | None]:
@@ -63,7 +63,7 @@ class Settings:
         url, account = self.atlas.atlas_url, self.atlas.purview
         if url and account:
             raise UsageError("choose one of --atlas-url and --purview")
-        if account == "":  # as from an unset variable in a script, which must not write to Atlas instead
+        if account == "":  # a script's variable was unset, and writing to Atlas instead would be wrong
             raise UsageError("--purview needs an account's name")
         if not (url or account):
             url, account = os.environ.get("ATLAS_URL"), os.environ.get("NUTCH_BRIDGE_PURVIEW")

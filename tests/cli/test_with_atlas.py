@@ -63,6 +63,15 @@ def test_the_wrong_directory_reaches_neither_atlas_nor_the_local_catalog(atlas, 
     assert run_json("import", "-c", "x", "-d", wrong, "--force")["atlas"]["changes"]["host edges"]["removed"] == 1
 
 
+def test_verbose_shows_each_step_and_request_but_no_secret(atlas, tmp_path):
+    shown = run("import", *RESEARCH, "--dry-run", "--verbose", env={"ATLAS_LOG_DIR": str(tmp_path)}).stderr
+    for text in (shown, (tmp_path / "import-nutch.log").read_text()):
+        assert "Reading\n" in text
+        assert f"GET {atlas.url}/api/atlas/v2/types/typedefs: 200" in text
+        assert atlas.password not in text
+    assert "GET" not in run("import", *RESEARCH, "--dry-run").stderr
+
+
 def test_check_and_model_install(atlas, tmp_path):
     run("model", "install")
     assert run_json("model", "install")["changes"] == []

@@ -23,7 +23,7 @@ class Request:
 
     @property
     def is_write(self) -> bool:
-        return self.method != "GET"
+        return self.method != "GET" and "/search/" not in self.path
 
     @property
     def entity_types(self) -> set[str]:

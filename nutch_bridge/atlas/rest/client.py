@@ -34,7 +34,7 @@ _BYTES_PER_PARAMETER = len("&attr_100%3AqualifiedName=")
 
 @dataclass(frozen=True)
 class Reply:
-    """As much of pyapacheatlas's AtlasResponse as its client reads."""
+    """The part of pyapacheatlas's AtlasResponse that its client uses."""
 
     body: Any
     is_successful: bool = True
@@ -75,7 +75,7 @@ class Client(AtlasClient):  # type: ignore[misc]
         return datetime.now(UTC)
 
     def call(self, method: str, path: str, params: Json | None = None, json: Any = None) -> Any:
-        """For what pyapacheatlas has no method. `path` follows `/api/atlas`."""
+        """A request for which pyapacheatlas has no method. `path` follows `/api/atlas`."""
         return self._send(method, path, params, json).body
 
     def require(self, command: str) -> None:
@@ -91,7 +91,7 @@ class Client(AtlasClient):  # type: ignore[misc]
         return f"{self.server.replace('/cdp-proxy-api/', '/cdp-proxy/')}/index.html#!/detailPage/{guid}"
 
     def update_relationship(self, relationship: Json) -> None:
-        """The attributes that it leaves out stay."""
+        """Attributes that the body leaves out keep their values."""
         self.call("PUT", "/v2/relationship", json=relationship)
 
     def _send(self, method: str, path: str, params: Json | None = None, json: Any = None) -> Reply:
@@ -104,7 +104,7 @@ class Client(AtlasClient):  # type: ignore[misc]
                 return self._ask(server, method, path, **content)
             except (UnavailableError, RedirectError) as error:
                 self._servers.look_again(server)
-                if self.server == server and isinstance(error, RedirectError):  # so it was to a login page
+                if self.server == server and isinstance(error, RedirectError):  # the redirect was to a login page
                     raise
         return self._ask(self.server, method, path, **content)
 

@@ -15,7 +15,7 @@ _PAUSE = 1
 
 
 class Servers:
-    """The only addresses that the login goes to. `status_of` asks one for `/admin/status`."""
+    """The servers that the user listed. `status_of` asks a server for `/admin/status`."""
 
     def __init__(self, addresses: tuple[str, ...], status_of: Callable[[str], Any], patience: float) -> None:
         self._addresses, self._status_of, self._patience = addresses, status_of, patience
@@ -24,7 +24,7 @@ class Servers:
         self.active = self._elected() if len(addresses) > 1 else addresses[0]
 
     def look_again(self, failed: str) -> None:
-        """Threads that saw one server fail search once between them."""
+        """Find the active server again. If several threads saw the same failure, only the first one searches."""
         with self._lock:
             if self._failure:
                 raise self._failure
@@ -38,7 +38,7 @@ class Servers:
                     log.info("Atlas has moved from %s to %s.", failed, self.active, extra={"for_user": True})
 
     def _elected(self) -> str:
-        """Waits only while some server answers, and so may yet take over."""
+        """The active server. Waits for one only as long as some server answers, since that one may take over."""
         deadline = time.monotonic() + self._patience
         while True:
             states, is_hopeless = [], True

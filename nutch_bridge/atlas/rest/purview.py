@@ -1,4 +1,4 @@
-"""Microsoft Purview's Data Map. It has Atlas's API in part, and is another program, so nothing else is assumed."""
+"""Microsoft Purview's Data Map. It is a different program that offers a part of Atlas's API."""
 
 from typing import Any
 
@@ -52,7 +52,7 @@ class PurviewClient(Client):
         super().update_relationship(_merged(stored, relationship) | {end: stored[end] for end in ("end1", "end2")})
 
     def _create(self, entities: list[Json]) -> dict[str, str]:
-        """The collection goes with new entities alone: it would move a host that is another team's."""
+        """Only new entities are given the collection, since it would move a host that another team owns."""
         if not entities:
             return {}
         reply = self.call("POST", _BULK, {"collectionId": self._connection.collection}, {"entities": entities})
@@ -60,7 +60,7 @@ class PurviewClient(Client):
         return {entity["guid"]: guids.get(entity["guid"]) or self._guid_by_name(entity) for entity in entities}
 
     def _guid_by_name(self, entity: Json) -> str:
-        """The reply to a replay need not mention what it left unchanged."""
+        """For a request that was sent twice: the second reply need not name what already existed."""
         name = entity["attributes"]["qualifiedName"]
         for found in self.get_entity(typeName=entity["typeName"], qualifiedName=[name])["entities"]:
             return str(found["guid"])
@@ -69,7 +69,7 @@ class PurviewClient(Client):
     def _update(self, entities: list[Json]) -> None:
         """Read, merge and write, so that what people added stays whether Purview merges or replaces.
 
-        Relationships are too many to send back. If one is lost for that, the import stops at this batch.
+        There are too many relationships to send back. If Purview drops one, the import stops at this batch.
         """
         if not entities:
             return

@@ -57,7 +57,7 @@ def failure_of(error: OSError, server: str, connection: Connection, *, began: bo
 
 
 def root_cause(error: BaseException) -> BaseException:
-    """The outer errors repeat the whole URL and the names of pool objects."""
+    """The innermost error. The outer ones only add the whole URL and the names of pool objects."""
     while cause := error.__cause__ or error.__context__ or _wrapped(error):
         error = cause
     return error

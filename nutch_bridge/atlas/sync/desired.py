@@ -30,7 +30,7 @@ EDGE_ATTRIBUTES = (
     "maxScore",
     "homepageUrl",
 )
-"""The bridge's own on the edge from crawl to host. The others are the index writer's."""
+"""The attributes of the edge from crawl to host that the bridge owns. Nutch's index writer owns the others."""
 
 UNFINISHED = "unfinished"
 """A crawl's `coverage` from the first write of an import until everything new is written."""
@@ -49,7 +49,7 @@ class Item:
     key: Key
     attributes: Attributes
     links: dict[str, Key] = field(default_factory=dict)
-    """The entity at each of its relationship ends that has just one."""
+    """Its single-valued relationships: the name of each end, with the entity there."""
     inexact: Mapping[str, Metric] = field(default_factory=dict)
     """The attributes to which an unread part of the crawl may add, with their metrics."""
 
@@ -72,7 +72,7 @@ def desired_items(catalog: CrawlCatalog, hosts: pa.Table, names: CrawlKeys, *, e
 
 
 def held_by(types: Types, items: list[Item]) -> list[Item]:
-    """As much of the items as these types can hold."""
+    """The items, without the entities and attributes that these types cannot hold."""
     holds = {name: {"name", *attribute_names(typedef)} for name, typedef in types.items()} | {DATASET: {"name"}}
     return [
         replace(item, attributes={k: v for k, v in item.attributes.items() if k in holds[item.key.type]})
@@ -174,7 +174,7 @@ def _measures(row: Attributes, metrics: tuple[Metric, ...]) -> Attributes:
 
 
 def _rows(table: pa.Table) -> list[Attributes]:
-    """With times as numbers: Arrow is slow to make datetimes, and they end at the year 9999."""
+    """The rows, with times as numbers. Arrow is slow to make datetimes, which also end at the year 9999."""
     schema = pa.schema(f.with_type(pa.int64()) if pa.types.is_timestamp(f.type) else f for f in table.schema)
     rows: list[Attributes] = table.cast(schema).to_pylist()
     return rows

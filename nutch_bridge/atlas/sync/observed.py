@@ -14,7 +14,7 @@ _MEMBER_ENDS = ("seedlist", "segments", "hosts", "hostMetrics")
 _LINEAGE_ENDS = ("inputToProcesses", "outputFromProcesses")
 _PROCESS_ENDS = ("inputs", "outputs")
 _HUBS = (CRAWL, DOMAIN, *PROCESSES)
-"""Relationships are the dear part of a read. Those that can go wrong all have one of these at an end."""
+"""Only these types are read with their relationships, which are slow. Every link that can break has one at an end."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Stored:
     guid: str
     attributes: Json
     neighbours: dict[str, bool] | None = None
-    """Of a crawl, domain or process: each guid that it was ever related to, and whether it still is."""
+    """For a crawl, domain or process: the guid of each entity that was ever related to it, and whether it still is."""
     twins: tuple[str, ...] = ()
     """Of a crawl or domain: the names that come twice among its hosts."""
 
@@ -48,7 +48,7 @@ def observe_crawl(client: Client, names: CrawlKeys, progress: Progress) -> Obser
 
 
 def look_up(client: Client, keys: Iterable[Key], progress: Progress = no_progress) -> Observed:
-    """Those of the entities that exist. By name, because search lags behind the store."""
+    """The entities that exist under these keys. They are read by name, because search lags behind."""
     names = defaultdict(list)
     for key in keys:
         names[key.type].append(key.qualified_name)
@@ -76,7 +76,7 @@ def twin_hosts(observed: Observed, names: CrawlKeys) -> list[str]:
 
 
 def _own_processes(client: Client, crawl: Json, names: CrawlKeys) -> Observed:
-    """The index writer adds one for each job, with every segment as an input, so only ours are read whole."""
+    """The bridge's processes. Those of Nutch's index writer are many and large, so they are not read whole."""
     links = (entry for end in _LINEAGE_ENDS for entry in linked(crawl, end))
     processes = by_guid(client, (entry["guid"] for entry in links if entry["typeName"] in PROCESSES), related=False)
     return look_up(client, (key for key, _ in _keyed(processes) if names.owns_process(key)))

@@ -38,7 +38,7 @@ def writes(plan: Plan) -> bool:
 
 
 def link_state(source: Key, target: Key, observed: Observed) -> Literal["live", "dead", "none"]:
-    """Of the relationship between two entities."""
+    """The state of the relationship between two entities."""
     if source not in observed or target not in observed:
         return "none"
     hub, spoke = (source, target) if source.type in PROCESSES else (target, source)
@@ -72,7 +72,7 @@ def _step(item: Item, observed: Observed) -> Step:
     if item.key.type == HOST:
         attributes = _shared(known, stored)
     else:
-        attributes = known | _forgotten(item, stored)
+        attributes = known | _cleared(item, stored)
         for name in item.inexact.keys() & attributes.keys():
             if not _goes_further(item.inexact[name], attributes[name], stored.attributes.get(name)):
                 del attributes[name]
@@ -89,13 +89,13 @@ def _goes_further(metric: Metric, bound: Any, stored: Any) -> bool:
 
 
 def _shared(host: Attributes, stored: Stored) -> Attributes:
-    """Crawls that see a host under different protocols must not take turns to overwrite it."""
+    """A host keeps the best protocol that any crawl has seen, or the crawls would keep overwriting each other."""
     if host.get("protocol", "") < (stored.attributes.get("protocol") or ""):  # ftp, then http, then https
         return {name: value for name, value in host.items() if name != "protocol"}
     return host
 
 
-def _forgotten(item: Item, stored: Stored) -> Attributes:
+def _cleared(item: Item, stored: Stored) -> Attributes:
     """The stored values to clear. An entity cannot hold an unknown number or date, and has 0 instead."""
     empty = (None,) if item.key.type == EDGE else (None, 0)
     unknown = (name for name, value in item.attributes.items() if value is None)

@@ -54,12 +54,12 @@ def _taken(catalog: CrawlCatalog, names: CrawlKeys, datasets: Collection[Key]) -
 
 
 def _place(index: Index) -> Attributes:
-    """An index that was only named keeps what a configuration once said of it. So does its mapping."""
+    """An index from `--index` keeps the kind and location that an earlier `--nutch-conf` gave it."""
     return {"indexKind": index.kind, "location": atlas_value(index.location)} if index.kind else {}
 
 
 def _mapping(index: Index, crawl: Key, sink: Key) -> Attributes:
-    """In the form that Purview draws."""
+    """The column mapping, in the JSON that Purview draws."""
     mapping = {
         "DatasetMapping": {"Source": crawl.qualified_name, "Sink": sink.qualified_name},
         "ColumnMapping": [{"Source": source, "Sink": field} for source, field in index.columns],

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.errors import GuardError, TypesForbiddenError
-from nutch_bridge.atlas.keys import CRAWL, DATASET, EDGE, INDEX, METRICS, CrawlKeys
+from nutch_bridge.atlas.keys import CRAWL, DATASET, EDGE, INDEX, METRICS, SEGMENT, CrawlKeys
 from nutch_bridge.atlas.model import (
     Model,
     Types,
@@ -91,8 +91,8 @@ def publish(
 
 def _sync(client: Client, request: _Request, present: Types, new_types: Types) -> SyncResult:
     types = common_types(present | new_types, request.model)
-    observed = _observe(client, request, types)
-    segment_names = request.catalog.segments["segment_name"].to_pylist()
+    observed = _observe(client, request, types, present)
+    segment_names = request.catalog.segments["segment_name"].to_pylist() if SEGMENT in present else []
     names = replace(request.names, clashing_segments=clashing_segments(client, request.names, segment_names, observed))
     catalog = with_segments_elsewhere(request.catalog, names, observed)
     unread = catalog.skipped[len(request.catalog.skipped) :]
@@ -136,16 +136,16 @@ def _sync(client: Client, request: _Request, present: Types, new_types: Types) -
     return result
 
 
-def _observe(client: Client, request: _Request, types: Types) -> Observed:
+def _observe(client: Client, request: _Request, types: Types, present: Types) -> Observed:
     """Orphans take a search, so they are looked for only until an import has finished with this crawl entity."""
     names = request.names
-    observed = observe_crawl(client, names, request.progress)
+    observed = observe_crawl(client, names, request.progress) if CRAWL in present else {}
     is_new = names.crawl not in observed
     if is_new or (
         "coverage" in attribute_names(types[CRAWL])
         and observed[names.crawl].attributes.get("coverage") in (None, UNFINISHED)
     ):
-        observed |= find_orphans(client, names, types.keys(), observed)
+        observed |= find_orphans(client, names, types.keys() & present, observed)
     return observed
 
 
@@ -184,8 +184,8 @@ def _model_notes(request: _Request, types: Types, observed: Observed) -> list[st
     notes = []
     if missing_types(types, request.model) or additions(types, request.model):
         notes.append(
-            "Atlas's types cannot hold all that the bridge knows. "
-            "To add the rest, an Atlas administrator must run `nutch-bridge model install`."
+            "The types in Atlas lack some of the bridge's attributes. "
+            "To add them, an Atlas administrator must run `nutch-bridge model install`."
         )
     if METRICS not in request.model and any(key.type == METRICS for key in observed):
         notes.append("The standard model leaves this crawl's host metrics entities as they were.")

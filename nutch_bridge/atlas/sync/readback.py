@@ -1,4 +1,4 @@
-"""What a server holds after a plan was carried out, for one whose answers to writes are not known to be reliable."""
+"""Reads a crawl back after writing, for a server whose replies are not known to prove a write."""
 
 from nutch_bridge.atlas.keys import EDGE, CrawlKeys, Key
 from nutch_bridge.atlas.rest.client import Client

@@ -1,7 +1,7 @@
 """Takes one crawl out of Atlas. Hosts, domains and indexes are shared, and stay."""
 
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.keys import HOST, CrawlKeys
+from nutch_bridge.atlas.keys import CRAWL, HOST, CrawlKeys
 from nutch_bridge.atlas.model import server_types
 from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.atlas.result import SyncResult
@@ -25,7 +25,7 @@ def remove(
     """Delete the crawl and all that is its alone. If Atlas has none of that, it is an error."""
     with connect(connection, to_write=not dry_run, progress=progress) as client:
         names, types = CrawlKeys(crawl_id, cluster, client.stored_name), server_types(client)
-        observed = observe_crawl(client, names, progress)
+        observed = observe_crawl(client, names, progress) if CRAWL in types else {}
         observed |= find_orphans(client, names, types.keys(), observed)
         if not observed:
             raise AtlasError(f"Atlas has no crawl {names.crawl.qualified_name}. Check the crawl id and --cluster.")

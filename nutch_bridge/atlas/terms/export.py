@@ -184,9 +184,9 @@ def _result(terms: list[_Term], glossaries: Collection[str], left_out: int, dry_
     differing = sum(bool(t.description) and t.stored_description not in (None, "", t.description) for t in terms)
     others = sum(assignment is not None and assignment.status is None for *_, assignment in assignments)
     notes = (
-        (left_out, "Not added, for status or scope: {}.", "row"),
-        (others, "Left as someone else made them: {}.", "assignment"),
-        (differing, "Left with the description that Atlas has: {}.", "term"),
+        (left_out, "Not exported, because of --status, --crawl or --domain: {}.", "row"),
+        (others, "Not changed, because someone else made them: {}.", "assignment"),
+        (differing, "Not changed, because they have a description in Atlas: {}.", "term"),
     )
     return SyncResult(changes, notes=tuple(t.format(counted(n, noun)) for n, t, noun in notes if n), dry_run=dry_run)
 

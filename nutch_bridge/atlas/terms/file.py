@@ -122,7 +122,7 @@ def _causes(row: Row) -> list[str]:
 
 
 def _contradictions(rows: list[Row]) -> Iterator[Fault]:
-    """Atlas would make two of a name that is written in two cases."""
+    """Rows must agree. A name in two letter cases, for one, would become two entities in Atlas."""
     first: dict[tuple[str, ...], tuple[int, str]] = {}
     for row in rows:
         glossary, term = row.glossary.casefold(), row.term.casefold()

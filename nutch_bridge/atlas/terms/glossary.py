@@ -18,7 +18,7 @@ _ALREADY_THERE = ("ATLAS-409-00-007", "ATLAS-409-00-009")
 class Assignment:
     guid: str
     status: str | None
-    """None if it is someone else's."""
+    """None if the bridge did not make the assignment."""
 
 
 def assignments(term: Json) -> dict[str, Assignment]:

@@ -40,7 +40,7 @@ def readings(target: str, cluster: str) -> list[Key]:
 
 
 def existing(client: Client, keys: set[Key]) -> dict[Key, str]:
-    """The guid of each that is in Atlas."""
+    """The guid of each key that exists in Atlas."""
     return {
         Key(type_name, entity["attributes"]["qualifiedName"]): entity["guid"]
         for type_name in _TYPES.values()
@@ -49,7 +49,7 @@ def existing(client: Client, keys: set[Key]) -> dict[Key, str]:
 
 
 def written(key: Key) -> str:
-    """As a file names it without doubt."""
+    """A target in its unambiguous form, such as `host:example.org`."""
     return f"{key.type.removeprefix('nutch_')}:{key.qualified_name.rpartition('@')[0]}"
 
 

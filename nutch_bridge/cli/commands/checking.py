@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 @with_groups
 def check(
     crawldb: Annotated[
-        str | None, typer.Option("-d", "--crawldb", metavar="PATH", help="A crawl to read through, as import would.")
+        str | None, typer.Option("-d", "--crawldb", metavar="PATH", help="Also read this crawl, as an import would.")
     ] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Leave Atlas out.")] = False,
+    offline: Annotated[bool, typer.Option("--offline", help="Do not test the connection to Atlas.")] = False,
     hdfs_client: options.HdfsClient = "auto",
     s3_endpoint: options.S3Endpoint = None,
     threads: options.Threads = None,
@@ -34,9 +34,10 @@ def check(
     catalog: options.Catalog = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Test the settings, Atlas and a crawl, and say what to fix."""
-    with terminal(as_json) as user:
+    with terminal(as_json, verbose=verbose) as user:
         how = {"hdfs_client": hdfs_client, "s3_endpoint": s3_endpoint, "threads": threads, "progress": user.progress}
         read = partial(_crawl, crawldb, **how) if crawldb else None
         findings = list(_findings(Settings(atlas, cluster, catalog), offline, read))

@@ -18,22 +18,26 @@ if TYPE_CHECKING:
 def dump(
     path: Annotated[str, Argument(metavar="PATH", help="A crawl directory, CrawlDb, HostDB, segment or crawl_fetch.")],
     domains: Annotated[
-        list[str] | None, Option("--domain", metavar="DOMAIN", help="Only hosts at or under this. Repeatable.")
+        list[str] | None, Option("--domain", metavar="DOMAIN", help="Only the hosts in this domain. Repeatable.")
     ] = None,
     hosts: Annotated[list[str] | None, Option("--host", metavar="HOST", help="Only this host. Repeatable.")] = None,
     statuses: Annotated[
         list[str] | None, Option("--status", metavar="STATUS", help="Only this status, such as db_gone. Repeatable.")
     ] = None,
-    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="[default: stdout]")] = None,
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="Write to this file instead of stdout.")
+    ] = None,
     form: Annotated[
-        Literal["jsonl", "parquet"] | None, Option("--format", help="[default: parquet for FILE.parquet, else jsonl]")
+        Literal["jsonl", "parquet"] | None,
+        Option("--format", help="The default is parquet for FILE.parquet, else jsonl."),
     ] = None,
     hdfs_client: options.HdfsClient = "auto",
     s3_endpoint: options.S3Endpoint = None,
     threads: options.Threads = None,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Stream records, with their metadata, as JSON Lines or Parquet."""
-    with terminal():
+    """Write a crawl's records, with their metadata, as JSON Lines or Parquet."""
+    with terminal(verbose=verbose):
         from nutch_bridge.hadoop.fs.location import locate
         from nutch_bridge.records.dump import open_dump
 

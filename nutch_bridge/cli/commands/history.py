@@ -10,20 +10,19 @@ from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
 
-CrawlIds = Annotated[
-    list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.  [default: all]")
-]
+CrawlIds = Annotated[list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.")]
 
 
 def runs(
     crawl_ids: CrawlIds = None,
-    limit: Annotated[int, Option(min=1, metavar="N", help="How many of each crawl's newest runs.")] = 10,
+    limit: Annotated[int, Option(min=1, metavar="N", help="How many runs to list for each crawl.")] = 10,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """List past imports, and any that is running."""
-    with terminal(as_json) as user:
+    with terminal(as_json, verbose=verbose) as user:
         from nutch_bridge.cli.output.history import run_facts, runs_table
 
         store = Settings(cluster_name=cluster, catalog=catalog).store
@@ -35,20 +34,24 @@ def runs(
 def diff(
     crawl_id: options.CrawlId,
     earlier: Annotated[
-        str | None, Option("--from", metavar="RUN", help="A name from `runs`, or its start.  [default: the run before]")
+        str | None,
+        Option("--from", metavar="RUN", help="The earlier run, as `runs` names it.", show_default="the one before"),
     ] = None,
-    later: Annotated[str | None, Option("--to", metavar="RUN", help="[default: the newest run]")] = None,
-    top: Annotated[int, Option(min=1, metavar="N", help="How many hosts each list shows. JSON has all.")] = 10,
+    later: Annotated[
+        str | None, Option("--to", metavar="RUN", help="The later run.", show_default="the newest")
+    ] = None,
+    top: Annotated[int, Option(min=1, metavar="N", help="How many hosts to show in each list.")] = 10,
     _threads: options.Threads = None,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Show what changed between two runs.
 
-    Lists the hosts and segments that came and went, and the largest movers.
+    Lists the hosts and segments that came and went, and the hosts whose counts changed most.
     """
-    with terminal(as_json) as user:
+    with terminal(as_json, verbose=verbose) as user:
         from nutch_bridge.catalog.comparison import compare
         from nutch_bridge.cli.output.history import comparison_facts, comparison_summary
 
@@ -65,20 +68,21 @@ def diff(
 
 
 def query(
-    sql: Annotated[str, Argument(metavar="SQL", help="In DuckDB's dialect. Try: describe hosts")],
+    sql: Annotated[str, Argument(metavar="SQL", help="A query in DuckDB's SQL, such as: describe hosts")],
     crawl_ids: CrawlIds = None,
-    history: Annotated[bool, Option("--history", help="Every run that has tables, not only the newest.")] = False,
+    history: Annotated[bool, Option("--history", help="Include the older runs that still have tables.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
     threads: options.Threads = None,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Run SQL over the local catalog, across crawls.
 
     The tables are hosts, domains, segments, segment_hosts and runs.
     """
-    with terminal(as_json) as user:
+    with terminal(as_json, verbose=verbose) as user:
         from nutch_bridge.catalog.sql import query
         from nutch_bridge.cli.output import rows
 

@@ -5,11 +5,10 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from nutch_bridge.atlas.errors import GuardError
 from nutch_bridge.cli import options
 from nutch_bridge.cli.groups import with_groups
+from nutch_bridge.cli.options import option
 from nutch_bridge.cli.output.terminal import Terminal, log, terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, CrawlError
@@ -29,34 +28,44 @@ if TYPE_CHECKING:
 def import_crawl(
     crawl_id: options.CrawlId,
     crawldb: Annotated[
-        str, Option("-d", "--crawldb", metavar="PATH", help="The crawl directory, its crawldb or crawldb/current.")
+        str,
+        option(
+            options.CRAWL, "The crawl directory, its crawldb, or crawldb/current.", "-d", "--crawldb", metavar="PATH"
+        ),
     ],
     *,
     reading: options.Scan,
-    offline: Annotated[bool, Option("--offline", help="Save the local catalog and leave Atlas alone.")] = False,
     keep_runs: Annotated[
         int | None,
-        Option(
+        option(
+            options.CATALOG,
+            "Keep the tables of this many runs.",
             min=1,
             envvar="NUTCH_BRIDGE_KEEP_RUNS",
             metavar="N",
-            help="How many runs keep their tables.  [default: as in the crawl's last import, at first 30]",
+            show_default="as in the crawl's last import, at first 30",
         ),
     ] = None,
+    offline: Annotated[
+        bool, option(options.PUBLISHING, "Write nothing to Atlas. Only save the run.", "--offline")
+    ] = False,
     sync_options: options.Sync,
     atlas: options.Atlas,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Scan a crawl, save it in the local catalog and sync Atlas.
+    """Read a crawl, save it in the local catalog, and update Atlas.
 
-    The login is Kerberos, ATLAS_TOKEN, or ATLAS_USERNAME with ATLAS_PASSWORD. Add _FILE to read a secret from a file.
+    To log in, set ATLAS_USERNAME and ATLAS_PASSWORD, or set ATLAS_TOKEN, or use --kerberos. ATLAS_PASSWORD_FILE and
+    ATLAS_TOKEN_FILE name files that hold those secrets.
 
-    Exit 0: done. 1: failed. 2: wrong usage. 3: imported, but something was left undone.
+    The exit code is 0 if all went well, 1 if the import failed, and 2 for wrong usage. It is 3 if a part of the crawl
+    could not be read or written. The summary names that part.
     """
-    with terminal(as_json, quiet) as user:
+    with terminal(as_json, quiet, verbose=verbose) as user:
         from nutch_bridge.catalog.choices import choose
         from nutch_bridge.scanning.scanner import scan
 
@@ -87,9 +96,10 @@ def publish_saved(
     catalog: options.Catalog = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Sync Atlas from a crawl's newest run in the local catalog."""
-    with terminal(as_json, quiet) as user:
+    """Update Atlas from a crawl's newest run, without reading the crawl again."""
+    with terminal(as_json, quiet, verbose=verbose) as user:
         settings = Settings(atlas, cluster, catalog)
         sync = _prepare_sync(settings, user, sync_options)
         with settings.store.reading():
@@ -103,7 +113,7 @@ def publish_saved(
 def _prepare_sync(
     settings: Settings, user: Terminal, sync_options: options.Sync
 ) -> "Callable[[CrawlCatalog], SyncResult]":
-    """Settle the settings now, so that a wrong one is found before a long scan."""
+    """Read the settings now, so that a mistake in them is reported before a long scan."""
     from nutch_bridge.atlas.sync.publishing import publish
     from nutch_bridge.catalog.selection import HostSelection
 
@@ -141,7 +151,7 @@ def _recording(store: "Store", crawl_id: str, choices: "Choices", user: Terminal
         user.also_tell(record.progress)
         try:
             yield record
-        except GuardError:  # probably another crawl, which must not pass for this one
+        except GuardError:  # this is probably the wrong directory, so later commands must not use its tables
             record.run.drop_tables()
             raise
         finally:

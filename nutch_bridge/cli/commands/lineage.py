@@ -14,22 +14,21 @@ from nutch_bridge.errors import UsageError
 
 @with_groups
 def lineage(
-    name: Annotated[str, Argument(metavar="NAME", help="A name or qualified name.")],
+    name: Annotated[str, Argument(metavar="NAME", help="The dataset's name or qualified name.")],
     direction: Annotated[Literal["upstream", "downstream", "both"], Option(help="Which way to look.")] = "both",
-    depth: Annotated[
-        int | None, Option(min=1, metavar="N", help="Go through at most this many processes.  [default: all]")
-    ] = None,
+    depth: Annotated[int | None, Option(min=1, metavar="N", help="Follow at most N processes each way.")] = None,
     type_name: Annotated[
-        str | None, Option("--type", metavar="TYPE", help="Its type in Atlas, if several things have the name.")
+        str | None, Option("--type", metavar="TYPE", help="The Atlas type, if several entities have that name.")
     ] = None,
     mermaid: Annotated[bool, Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
     *,
     atlas: options.Atlas,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Show what is upstream and downstream of a dataset in Atlas."""
-    with terminal(as_json) as user:
+    with terminal(as_json, verbose=verbose) as user:
         from nutch_bridge.atlas.lineage import lineage
         from nutch_bridge.cli.output.lineage import lineage_facts, lineage_flowchart, lineage_tree
 
@@ -44,15 +43,16 @@ def lineage(
 
 @with_groups
 def impact(
-    site: Annotated[str, Argument(metavar="HOST_OR_DOMAIN", help="Every host at or under this name counts.")],
+    site: Annotated[str, Argument(metavar="HOST_OR_DOMAIN", help="The site. All hosts under this name count too.")],
     *,
     atlas: options.Atlas,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """List the crawls, segments and datasets that hold a site."""
-    with terminal(as_json) as user:
+    with terminal(as_json, verbose=verbose) as user:
         from nutch_bridge.atlas.impact import impact
         from nutch_bridge.cli.output.impact import impact_summary
 

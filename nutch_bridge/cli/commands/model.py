@@ -25,9 +25,10 @@ def install_model(
     atlas: options.Atlas,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Bring Atlas's types up to the model, keeping what others added to them."""
-    with terminal(as_json, quiet) as user:
+    """Create or extend the bridge's types in Atlas. What others added to them stays."""
+    with terminal(as_json, quiet, verbose=verbose) as user:
         from nutch_bridge.atlas.model import install
 
         changes = install(Settings(atlas).connection, model=model, dry_run=dry_run)

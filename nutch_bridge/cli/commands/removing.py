@@ -16,19 +16,20 @@ from nutch_bridge.errors import BridgeError, UsageError
 @with_groups
 def remove(
     crawl_id: options.CrawlId,
-    yes: Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")] = False,
+    yes: Annotated[bool, typer.Option("-y", "--yes", help="Do not ask for confirmation.")] = False,
     dry_run: options.DryRun = False,
     *,
     atlas: options.Atlas,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Take one crawl out of Atlas, after showing what goes.
+    """Delete one crawl from Atlas, after showing what would be deleted.
 
-    Hosts and domains are shared and stay, and so does the local catalog.
+    Hosts and domains stay, because other crawls may hold them. The local catalog is not changed.
     """
-    with terminal(as_json, quiet) as user:
+    with terminal(as_json, quiet, verbose=verbose) as user:
         from nutch_bridge.atlas.sync import removal
         from nutch_bridge.cli.output.text import sync_summary
 
@@ -46,6 +47,6 @@ def remove(
 def _confirm(question: str) -> None:
     typer.echo(f"{question} [y/N] ", err=True, nl=False)
     if not (answer := sys.stdin.readline()):
-        raise UsageError("nothing was removed, as no one is there to answer. Use --yes in a script")
+        raise UsageError("nothing was removed, because there was no answer. Use --yes in a script")
     if answer.strip().lower() not in ("y", "yes"):
         raise BridgeError("nothing was removed")

@@ -11,23 +11,27 @@ from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 
-_MAX_STEM = 200  # a file's name has 255 bytes
+_MAX_STEM = 200  # a file name may have at most 255 bytes
 
 
 def report(
     crawl_id: options.CrawlId,
-    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="[default: ID-report.html]")] = None,
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="The file to write.", show_default="ID-report.html")
+    ] = None,
     run_name: Annotated[
-        str | None, Option("--run", metavar="RUN", help="A name from `runs`, or its start.  [default: the newest run]")
+        str | None,
+        Option("--run", metavar="RUN", help="The run to show, as `runs` names it.", show_default="the newest"),
     ] = None,
     _threads: options.Threads = None,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
-    """Write a crawl as one HTML page that can be mailed."""
-    with terminal(as_json, quiet) as user:
+    """Write a report on a crawl, as a single HTML file."""
+    with terminal(as_json, quiet, verbose=verbose) as user:
         from nutch_bridge.report.page import render
 
         store = Settings(cluster_name=cluster, catalog=catalog).store

@@ -21,14 +21,17 @@ def export(
     file: Annotated[Path, Argument(metavar="FILE", help="A CSV of term, glossary, description, target and status.")],
     statuses: Annotated[
         list[str] | None,
-        Option("--status", metavar="STATUS", help="ACCEPTED, SUGGESTED or REJECTED. Repeatable.  [default: ACCEPTED]"),
+        Option(
+            "--status", metavar="STATUS", help="Export the rows with this status. Repeatable.", show_default="ACCEPTED"
+        ),
     ] = None,
     prefix: Annotated[str | None, Option(metavar="TEXT", help="Name each term TEXT_glossary_term.")] = None,
     crawls: Annotated[
-        list[str] | None, Option("--crawl", metavar="ID", help="Only this crawl, its hosts and domains. Repeatable.")
+        list[str] | None, Option("--crawl", metavar="ID", help="Only rows about this crawl and its sites. Repeatable.")
     ] = None,
     domains: Annotated[
-        list[str] | None, Option("--domain", metavar="DOMAIN", help="Only this domain and its hosts. Repeatable.")
+        list[str] | None,
+        Option("--domain", metavar="DOMAIN", help="Only rows about this domain and its hosts. Repeatable."),
     ] = None,
     dry_run: options.DryRun = False,
     *,
@@ -36,9 +39,10 @@ def export(
     cluster: options.Cluster = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Create a file's glossaries and terms in Atlas, and assign them to crawls, hosts and domains."""
-    with terminal(as_json, quiet) as user:
+    with terminal(as_json, quiet, verbose=verbose) as user:
         from nutch_bridge.atlas.terms.export import export_terms
         from nutch_bridge.cli.output.text import sync_summary
 

@@ -1,4 +1,4 @@
-"""Runs and their differences, as an operator wants to read them."""
+"""The list of runs and the difference between two runs, as text and JSON."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from nutch_bridge.catalog.comparison import COUNTS, Comparison
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
-from nutch_bridge.cli.output.text import heading, table
+from nutch_bridge.cli.output.text import first_few, heading, table
 from nutch_bridge.wording import counted
 
 _TOTALS = {
@@ -79,4 +79,4 @@ def comparison_summary(before: Run, after: Run, changes: Comparison, top: int) -
     for names, verb in ((changes.segments_came, "came"), (changes.segments_went, "went")):
         if names:
             yield ""
-            yield f"  {counted(len(names), 'segment')} {verb}: {', '.join(names[:top])}{', ...' * (len(names) > top)}"
+            yield f"  {counted(len(names), 'segment')} {verb}: {first_few(names[:top], len(names))}"

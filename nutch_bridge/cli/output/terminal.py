@@ -1,4 +1,4 @@
-"""One command's dealings with its user: the result on stdout, progress and errors on stderr, the log."""
+"""What a command tells its user: the result on stdout, progress and errors on stderr, and the log file."""
 
 import json
 import logging
@@ -70,16 +70,19 @@ def _print(text: "Iterable[RenderableType]", stream: TextIO) -> None:
 
 
 @contextmanager
-def terminal(as_json: bool = False, quiet: bool = False) -> Iterator[Terminal]:
+def terminal(as_json: bool = False, quiet: bool = False, *, verbose: bool = False) -> Iterator[Terminal]:
     """Run a command, and turn the bridge's errors into a message and an exit code."""
     user = Terminal(as_json, quiet)
     with ExitStack() as stack:
-        _log_to(stack, _Stderr(logging.WARNING if quiet else logging.INFO))
+        log.setLevel(logging.DEBUG if verbose else logging.INFO)
+        _log_to(stack, _Stderr(logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO))
         try:
             if folder := os.environ.get("ATLAS_LOG_DIR"):
                 _log_to(stack, _log_file(Path(folder)))
             with user._bars:
-                if sys.stderr.isatty() and not quiet:
+                if verbose:
+                    user.progress = _log_stages()
+                elif sys.stderr.isatty() and not quiet:
                     user.progress = user._bars.enter_context(_bars())
                 yield user
         except (BridgeError, KeyboardInterrupt) as error:
@@ -93,18 +96,17 @@ def terminal(as_json: bool = False, quiet: bool = False) -> Iterator[Terminal]:
 
 
 class _Stderr(logging.Handler):
-    """Shows warnings, errors, and what is marked as meant for the user."""
+    """Shows warnings, errors and the records that are marked `for_user`. With `--verbose`, it shows all."""
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage() if hasattr(record, "is_plain") else plain(record.getMessage())
         if record.levelno >= logging.WARNING:
             sys.stderr.write(f"{record.levelname.lower()}: {message}\n")
-        elif hasattr(record, "for_user"):
+        elif hasattr(record, "for_user") or self.level == logging.DEBUG:
             sys.stderr.write(f"{message}\n")
 
 
 def _log_to(stack: ExitStack, handler: logging.Handler) -> None:
-    log.setLevel(logging.INFO)
     log.addHandler(handler)
     stack.callback(handler.close)
     stack.callback(log.removeHandler, handler)
@@ -120,6 +122,17 @@ def _log_file(folder: Path) -> logging.Handler:
     return handler
 
 
+def _log_stages() -> Progress:
+    seen = set()
+
+    def advance(stage: str, done: int, total: int) -> None:
+        if stage not in seen:
+            seen.add(stage)
+            log.debug("%s", stage)
+
+    return advance
+
+
 @contextmanager
 def _bars() -> Iterator[Progress]:
     from rich import console, progress
@@ -129,7 +142,7 @@ def _bars() -> Iterator[Progress]:
 
     def advance(stage: str, done: int, total: int) -> None:
         if stage not in stages:
-            bars.start()  # not before, or it would draw over a prompt
+            bars.start()  # only now, or the bars would be drawn over a password prompt
             stages[stage] = bars.add_task(stage)
         bars.update(stages[stage], completed=done, total=total)
 

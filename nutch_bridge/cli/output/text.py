@@ -1,4 +1,4 @@
-"""Results as an operator wants to read them."""
+"""Tables and headings, and the summaries of an import."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -46,6 +46,10 @@ def heading(text: str) -> Text:
     return Text(plain(text), "bold")
 
 
+def first_few(names: Sequence[str], total: int) -> str:
+    return ", ".join([*names, "..."] if total > len(names) else names)
+
+
 def labelled(label: str, value: Any) -> str:
     return f"  {label:<10}{value}"
 
@@ -79,8 +83,11 @@ def crawl_summary(catalog: "CrawlCatalog", cluster: str) -> Iterator[RenderableT
     if catalog.agent and catalog.agent.name:
         yield labelled("Agent", catalog.agent.name)
     if hostless := totals["hostless_url_count"]:
-        such_as = f", such as {' and '.join(map(repr, catalog.hostless_samples[:2]))}" * bool(catalog.hostless_samples)
-        yield labelled("Note", f"The totals include {counted(hostless, 'URL')} without a host{such_as}.")
+        such_as = " and ".join(map(repr, catalog.hostless_samples[:2]))
+        yield labelled(
+            "Note",
+            f"The totals include {counted(hostless, 'URL')} without a host{f', such as {such_as}' if such_as else ''}.",
+        )
     yield from (labelled("Note", note) for note in catalog.notes)
     yield from (labelled("Skipped", reason) for reason in catalog.skipped)
 
@@ -111,7 +118,7 @@ def sync_summary(result: "SyncResult") -> Iterator[RenderableType]:
     for kind, change in changes.items() if result.dry_run else ():
         for action, names in change.samples.items():
             if names:
-                yield f"  {kind} {action}: {', '.join(names)}{', ...' * (getattr(change, action) > len(names))}"
+                yield f"  {kind} {action}: {first_few(names, getattr(change, action))}"
     yield from (labelled("Note", note) for note in result.notes)
     yield from (labelled("Undone", reason) for reason in result.undone)
     if result.crawl_url:

@@ -8,7 +8,7 @@ import pytest
 from tests.atlas.catalogs import catalog_of, numbered
 from tests.atlas.cluster import changed, column
 
-HOSTS = sorted(numbered(range(7)))
+HOSTS = sorted(numbered(range(60)))
 ROUNDS = 8
 
 
@@ -27,16 +27,17 @@ def test_any_sequence_of_catalogs_converges(cluster, writes, seed):
     chance = random.Random(seed)
     fetched = {"news": {}, "research": {}}  # what each crawl's edges should say; None on one kept for the index
     indexed = {crawl_id: {} for crawl_id in fetched}
-    described = set()
+    described, lists = set(), 0
 
     for _ in range(ROUNDS):
         crawl_id = chance.choice(["news", "news", "research"])
-        hosts = {name: random_columns(chance.choice) for name in chance.sample(HOSTS, chance.randint(1, 5))}
+        hosts = {name: random_columns(chance.choice) for name in chance.sample(HOSTS, chance.choice([2, 50, 55]))}
         segments = chance.sample("123", chance.randint(0, 2))
         catalog = catalog_of(hosts, crawl_id=crawl_id, segments=segments)
 
         planned = cluster.publish(catalog, force=True, dry_run=True)
         done = cluster.publish(catalog, force=True)
+        lists += sum(b'"hosts": [' in request.body for request in writes if request.body)
         writes.clear()
         assert changed(cluster.publish(catalog)) == {}
         assert writes == []
@@ -59,3 +60,4 @@ def test_any_sequence_of_catalogs_converges(cluster, writes, seed):
             cluster.mark_indexed(crawl_id, name, indexed[crawl_id][name])
             cluster.post("nutch_host", name, hostname=name, clusterName=cluster.name, description="A steward's words")
             described.add(name)
+    assert lists, "no round changed the crawl's list of hosts in one request"

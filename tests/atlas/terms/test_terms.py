@@ -73,7 +73,7 @@ def test_statuses_follow_the_file_and_peoples_work_stays(cluster, export):
     stored = cluster.server.get(f"/relationship/guid/{edge['relationshipGuid']}")["relationship"]
     assert stored["propagateTags"] == "ONE_TO_TWO"
 
-    assert "description that Atlas has: 1 term" in export(["T,G,Second,,ACCEPTED"]).stdout
+    assert "have a description in Atlas: 1 term" in export(["T,G,Second,,ACCEPTED"]).stdout
     assert term(cluster, "T")["attributes"]["shortDescription"] == "First"
     assert len(assigned(cluster, "T")) == 3
     with pytest.raises(OSError, match="404"):
