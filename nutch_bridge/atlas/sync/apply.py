@@ -79,9 +79,10 @@ class Job:
         """The time of the change goes first, to stand even if the run is killed. The totals go last."""
         step = self.plan.get(self.crawl)  # a removal may be of orphans alone
         action, attributes = (step.action, step.item.attributes) if step else ("unchanged", {})
-        unfinished = {"coverage": UNFINISHED} if "coverage" in attributes else {}
+        opening = {name: attributes[name] for name in _CRAWL_FIRST if name in attributes}
+        opening |= {"coverage": UNFINISHED} if "coverage" in attributes else {}
         if action in ("created", "updated"):
-            self._write_crawl({name: attributes[name] for name in _CRAWL_FIRST if name in attributes} | unfinished)
+            self._write_crawl(opening)
         for type_name in (SEEDLIST, SEGMENT):
             self._write_entities(type_name)
         domains = self._keys(DOMAIN, "updated") if self._can_nest else self._keys(DOMAIN, "created", "updated")
@@ -98,10 +99,11 @@ class Job:
             self._write_entities(type_name)
         self._remove()
         if action in ("created", "updated"):
-            is_lacking = any(self.plan[key].action == "created" for key in self.writer.rejected)
-            self._write_crawl(attributes | (unfinished if is_lacking else {}))
+            self._write_crawl(attributes)
         if not self.writer.client.confirms_writes and writes(self.plan):
             self._read_back()
+        if "coverage" in opening and any(self.plan[key].action == "created" for key in self.writer.rejected):
+            self._write_crawl(opening)
 
     def result(self, *, dry_run: bool) -> SyncResult:
         """The plan, less whatever Atlas has rejected."""

@@ -101,9 +101,9 @@ def export_terms(
         raise UsageError(f"a status must be ACCEPTED, SUGGESTED or REJECTED, not {unknown[0]!r}")
     if prefix and (causes := name_faults("prefix", prefix)):
         raise UsageError(causes[0])
-    rows, faults = read_terms(path)
     with connect(connection, to_write=not dry_run, progress=progress) as client:
         client.require("terms export")
+        rows, faults = read_terms(path)
         claims, target_faults = _claims(client, rows, statuses, crawls, domains, cluster)
         if faults := sorted([*faults, *target_faults, *_conflicts(claims)]):
             lines = "".join(f"\n  line {line}: {cause}" for line, cause in faults)
