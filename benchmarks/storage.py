@@ -116,4 +116,4 @@ def _scan(url: str, client: str) -> None:
 
 
 def _list(url: str, client: str) -> None:
-    assert len(find_segments(locate(url, client))) == SEGMENTS
+    assert len(find_segments(locate(url, client))[0]) == SEGMENTS

@@ -99,7 +99,7 @@ def test_odd_names_and_compressed_seeds(backend, tmp_path):
 def test_a_listing_makes_no_request_for_a_file(backend, tmp_path):
     names = [f"2027010100000{segment}/crawl_generate/part-r-{part:05}" for segment in range(3) for part in range(40)]
     segments = backend.locate(backend.copy(folder_of(tmp_path, dict.fromkeys(names, b"")), f"/{backend.name}/many"))
-    found = backend.call(find_segments, segments)
+    found, _ = backend.call(find_segments, segments)
     assert [len(segment.parts("crawl_generate")) for segment in found] == [40] * 3
     assert 0 < len(re.findall(rb"get(?:Listing|FileInfo|BlockLocations)|HTTP/1", backend.network.sent)) < len(names) / 3
 
