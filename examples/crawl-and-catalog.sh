@@ -16,7 +16,7 @@ while (($#)) && [[ $1 != -- ]]; do
 done
 import_command=("${NUTCH_BRIDGE:-nutch-bridge}" import -c "$id" -d "$crawl" -s "$seeds" "${@:2}")
 
-# A round can take hours, so find this out first.
+# A round can take hours, so check for the program before the first round.
 if ! command -v "${import_command[0]}" >/dev/null; then
     echo "error: ${import_command[0]} was not found. Put it on PATH, or name it in NUTCH_BRIDGE." >&2
     exit 127
@@ -34,13 +34,13 @@ for ((round = 1; rounds == -1 || round <= rounds; round++)); do
     if ((round == 1)); then
         this_round+=(-s "$seeds")
     fi
-    "${this_round[@]}" "$crawl" 1 | tee "$log" # a failure ends this script, with Nutch's code
+    "${this_round[@]}" "$crawl" 1 | tee "$log" # if Nutch fails, this script exits with Nutch's code
 
     "${import_command[@]}" || result=$?
-    if ((result != 0 && result != 3)); then # 3 is an import that left something undone
+    if ((result != 0 && result != 3)); then # 3 means that the import left something undone
         break
     fi
-    # bin/crawl exits with 0 whether or not anything was due. Only its output tells.
+    # bin/crawl exits with 0 even if no URL was due. Only its output says so.
     if grep -q "no more URLs to fetch" "$log"; then
         break
     fi

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 import uuid
 from itertools import takewhile
 from pathlib import Path
@@ -42,10 +43,36 @@ def test_every_variable_is_a_documented_setting():
     assert [name for name in re.findall(r'"((?:NUTCH_BRIDGE|ATLAS)_[A-Z_0-9]+)"', source) if name not in manual] == []
 
 
-def test_links_lead_somewhere_and_the_readme_leads_to_every_page():
-    links = {(path, link) for path, text in PAGES.items() for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)}
-    assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []
-    assert {ROOT / link for path, link in links if path.name == "README.md"} >= set(ROOT.glob("docs/*.md"))
+def anchors(text):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page])
+    return [(Path(os.path.normpath(page.parent / file)) if file else page, anchor) for file, anchor in found]
+
+
+def test_links_lead_to_files_and_headings_that_exist():
+    broken = [
+        (page.name, file.name, anchor)
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file.read_text()))
+    ]
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert {file for file, _ in links(ROOT / "README.md")} >= set(ROOT.glob("docs/*.md"))
+
+
+def test_install_lines_name_the_checkout_or_git_and_extras_that_exist():
+    installs = [what for text in PAGES.values() for what in re.findall(r"pip install '?([^\s'`]+)", text)]
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    assert {what for what in installs if not what.startswith("git+")} <= {".", *(f".[{extra}]" for extra in extras)}
 
 
 def test_every_example_has_only_flags_that_exist():
@@ -79,6 +106,33 @@ def test_examples_that_need_no_server(page, workplace):
     for line in examples:
         done = subprocess.run(["bash", "-ec", line.strip("$ ")], capture_output=True, text=True)
         assert (done.returncode, done.stderr, bool(done.stdout or "--output" in line)) == (0, "", True), line
+
+
+def test_the_tutorial_prints_what_it_shows(atlas_server, tmp_path):
+    cluster = f"manual{uuid.uuid4().hex[:8]}"
+    session = "".join(blocks(PAGES[ROOT / "docs/tutorial.md"], "console"))
+    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE)
+    assert sum("nutch-bridge import" in command for command, _ in steps) == 2
+    script = "".join(f"{command}\nprintf '\\0'\n" for command, _ in steps)
+    folder = str(tmp_path / "tutorial")
+    settings = {"NUTCH_BRIDGE_CLUSTER": cluster, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-ec", script.replace("/tmp/tutorial", folder)],
+        cwd=ROOT,
+        env=os.environ | atlas_server.settings | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+
+    def comparable(text):
+        """Without the port, guids and padding at the end of a line, which differ or cannot be seen."""
+        text = text.replace(folder, "/tmp/tutorial").replace(cluster, "primary")
+        return re.sub(r"http://127\.0\.0\.1:\d+|(?<=detailPage/)\S+| +$", "", text, flags=re.MULTILINE)
+
+    for (command, shown), printed in zip(steps, done.stdout.split("\0")[:-1], strict=True):
+        pattern = r"(?:.*\n)+".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", comparable(shown))))
+        assert re.fullmatch(pattern, comparable(printed)), f"$ {command}\n{printed}"
 
 
 def test_python_examples(atlas_server, workplace):
