@@ -1,1 +1,1 @@
-"""A run of the local catalog as one HTML page that needs nothing else."""
+"""Turns a run of the local catalog into one self-contained HTML page."""

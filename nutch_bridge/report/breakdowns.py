@@ -1,4 +1,4 @@
-"""The catalog's breakdowns as labelled bars."""
+"""Turns the counts by HTTP code, content type, response time and seed status into labelled bars."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nutch_bridge.catalog.metrics import PAGELESS_SEEDS, RESPONSE_FLOORS
 from nutch_bridge.catalog.statuses import LABELS
-from nutch_bridge.report.charts import TONES
+from nutch_bridge.report.charts import COLOURS
 from nutch_bridge.wording import counted
 
 MAX_BARS = 10
@@ -16,7 +16,7 @@ MAX_BARS = 10
 
 class Bar(NamedTuple):
     label: str
-    tone: str
+    colour: str
     value: int
 
 
@@ -25,11 +25,11 @@ def content_types(counts: Mapping[str, int]) -> list[Bar]:
 
 
 def http_codes(counts: Mapping[str, int]) -> list[Bar]:
-    return _with_rest([_code(int(code), value) for code, value in Counter(counts).most_common()], "other code")
+    return _with_rest([_code_bar(int(code), value) for code, value in Counter(counts).most_common()], "other code")
 
 
 def response_times(counts: Mapping[str, int]) -> list[Bar]:
-    """Every range up to the slowest that has a URL, so that a gap shows as one."""
+    """One bar for each range up to the slowest response. Empty ranges are kept, so that gaps are visible."""
     slowest = max(map(int, counts), default=-1)
     return [
         Bar(f"{low:,} to {high - 1:,} ms" if high else f"{low:,} ms or more", "good", counts.get(str(low), 0))
@@ -38,25 +38,25 @@ def response_times(counts: Mapping[str, int]) -> list[Bar]:
     ]
 
 
-def seed_fate(status: str) -> tuple[str, str]:
-    return LABELS.get(status, status), TONES.get(status, "other")
+def label_and_colour(status: str) -> tuple[str, str]:
+    return LABELS.get(status, status), COLOURS.get(status, "other")
 
 
-def seed_fates(counts: Mapping[str, int]) -> list[Bar]:
-    return [Bar(*seed_fate(status), value) for status, value in Counter(counts).most_common()]
+def seed_statuses(counts: Mapping[str, int]) -> list[Bar]:
+    return [Bar(*label_and_colour(status), value) for status, value in Counter(counts).most_common()]
 
 
 def seeds_without_page(counts: Mapping[str, int]) -> int:
-    """How many there are of the kinds that the catalog names a few of."""
+    """How many seeds gave no page. The catalog has the URLs of only some of these."""
     return sum(counts.get(status, 0) for status in PAGELESS_SEEDS)
 
 
-def _code(code: int, value: int) -> Bar:
+def _code_bar(code: int, value: int) -> Bar:
     label = str(code)
     with suppress(ValueError):
         label += f" {HTTPStatus(code).phrase}"
-    tone = "good" if code == HTTPStatus.NOT_MODIFIED else {2: "good", 3: "moved", 4: "bad"}.get(code // 100, "broken")
-    return Bar(label, tone, value)
+    colour = "good" if code == HTTPStatus.NOT_MODIFIED else {2: "good", 3: "moved", 4: "bad"}.get(code // 100, "broken")
+    return Bar(label, colour, value)
 
 
 def _with_rest(bars: list[Bar], noun: str) -> list[Bar]:

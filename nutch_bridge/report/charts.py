@@ -1,4 +1,4 @@
-"""The geometry of the charts, in percent of their boxes, so that they fit any screen or paper."""
+"""The shapes in the charts. Positions are percentages of the chart's size, so that it fits any screen or paper."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from nutch_bridge.catalog.statuses import COLUMNS, LABELS
 
 Row = Mapping[str, Any]
 
-TONES = {
+COLOURS = {
     "db_fetched": "good",
     "db_notmodified": "good",
     "db_duplicate": "copy",
@@ -23,8 +23,10 @@ TONES = {
     "db_unfetched": "waiting",
     "absent": "ink",
 }
-STATUSES = {column: (LABELS[status], TONES.get(status, "other")) for column, status in COLUMNS.items()}
-"""The label and the colour of each column, in the order in which they are stacked."""
+"""The CSS class that colours each status."""
+
+STATUSES = {column: (LABELS[status], COLOURS.get(status, "other")) for column, status in COLUMNS.items()}
+"""The label and colour of each status column, in stacking order."""
 
 OUTCOMES = {
     "succeeded_count": ("Succeeded", "good"),
@@ -41,9 +43,9 @@ _TIMES = ("generated_time", "fetch_start_time", "fetch_end_time")
 
 @dataclass(frozen=True)
 class Block:
-    """A stretch of a horizontal bar."""
+    """One coloured part of a horizontal bar."""
 
-    tone: str
+    colour: str
     start: float
     width: float
 
@@ -53,9 +55,9 @@ class Growth:
     """URLs by status over time, as stacked areas."""
 
     runs: Sequence[Run]
-    """Those that are drawn, oldest first."""
+    """The runs that are drawn, oldest first."""
     areas: list[tuple[str, str]]
-    """A colour and the points of a polygon. Each is drawn over the one before."""
+    """The colour and points of each polygon. Later polygons cover earlier ones."""
     dots: list[tuple[float, float]]
     grid: list[tuple[float, int]]
 
@@ -66,14 +68,14 @@ def percent(part: float | None, whole: float | None) -> float:
 
 def stack(row: Row, parts: Mapping[str, tuple[str, str]], whole: int | None) -> Iterator[Block]:
     start = 0
-    for name, (_, tone) in parts.items():
+    for name, (_, colour) in parts.items():
         if row[name]:
-            yield Block(tone, percent(start, whole), percent(row[name], whole))
+            yield Block(colour, percent(start, whole), percent(row[name], whole))
             start += row[name]
 
 
 def growth(runs: Sequence[Run]) -> Growth | None:
-    """`runs` have totals, and the oldest is first."""
+    """The chart for `runs`, which are oldest first and all have totals. None for a single run."""
     if len(runs) < 2:
         return None
     if len(runs) > MAX_POINTS:
@@ -89,25 +91,28 @@ def growth(runs: Sequence[Run]) -> Growth | None:
         return percent(marks[-1] - value, marks[-1])
 
     areas = [
-        (tone, " ".join(["0,100", *(f"{x},{y(level[layer])}" for x, level in zip(xs, levels, strict=True)), "100,100"]))
-        for layer, (_, tone) in enumerate(STATUSES.values())
+        (
+            colour,
+            " ".join(["0,100", *(f"{x},{y(level[layer])}" for x, level in zip(xs, levels, strict=True)), "100,100"]),
+        )
+        for layer, (_, colour) in enumerate(STATUSES.values())
     ]
     dots = [(x, y(level[-1])) for x, level in zip(xs, levels, strict=True)]
     return Growth(runs, areas[::-1], dots, [(y(mark), mark) for mark in marks])
 
 
 def timeline(segments: pa.Table) -> dict[str, Any]:
-    """The newest segments, each with a `span` from its fetch list to the end of its fetch."""
+    """The newest segments. Each row gains a `span`: the blocks from its generate time to the end of its fetch."""
     rows = segments[-MAX_SEGMENTS:].to_pylist()
     times = [row[name] for row in rows for name in _TIMES if row[name]]
     first, last = min(times, default=None), max(times, default=None)
 
-    def block(tone: str, start: Any, end: Any) -> Block:
+    def block(colour: str, start: Any, end: Any) -> Block:
         assert first
         assert last
         whole = (last - first).total_seconds() * 1.01  # room for a mark at the very end
         width = max(percent((end - start).total_seconds(), whole), 0.9)
-        return Block(tone, percent((start - first).total_seconds(), whole), width)
+        return Block(colour, percent((start - first).total_seconds(), whole), width)
 
     for row in rows:
         made, start, end = (row[name] for name in _TIMES)

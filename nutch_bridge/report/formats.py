@@ -1,11 +1,14 @@
-"""Values as the page spells them. None, which is unknown, is a dash and never 0."""
+"""Formats values for the page. None means unknown, and is shown as a dash, never as 0."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from nutch_bridge.wording import plain
 
 UNKNOWN = "\N{EN DASH}"
 MAX_TEXT = 500
+
+_MAX_DNS_NAME = 253
 
 
 def number(value: float | None) -> str:
@@ -17,12 +20,12 @@ def change(value: int) -> str:
 
 
 def size(value: float | None) -> str:
-    """In powers of 1,000."""
+    """Bytes in decimal units: 1 kB is 1,000 B."""
     return UNKNOWN if value is None else _scaled(value, [" B", " kB", " MB", " GB", " TB", " PB", " EB"])
 
 
-def brief(value: int) -> str:
-    """For an axis."""
+def abbreviated(value: int) -> str:
+    """A short number for a chart's axis, such as `1.5k`."""
     return _scaled(value, ["", "k", "M", "bn", "tn"])
 
 
@@ -33,7 +36,7 @@ def _scaled(value: float, units: list[str]) -> str:
 
 
 def share(part: int, whole: int) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """A percentage that is never rounded down to 0% or up to 100%."""
     if not whole:
         return UNKNOWN
     text = f"{part / whole:.0%}"
@@ -47,11 +50,27 @@ def moment(value: datetime | None) -> str:
 def duration(value: timedelta) -> str:
     seconds = value.total_seconds()
     if seconds < 100:
-        return f"{seconds:.1f} s"
+        return "<0.1 s" if seconds < 0.1 else f"{seconds:.1f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
 
 
 def visible(text: str) -> str:
-    """Crawled text that can neither hide, nor turn its neighbours around, nor swell the page."""
+    """Shorten crawled text, and spell out control characters, which could hide text or reverse its direction."""
     short = text if len(text) <= MAX_TEXT else text[:MAX_TEXT] + "\N{HORIZONTAL ELLIPSIS}"
     return plain(short)
+
+
+def spellings(hostname: str) -> list[str]:
+    """A host's name and, for an international name, its other spelling: Unicode or `xn--`."""
+    other = hostname
+    if len(hostname) <= _MAX_DNS_NAME and ("xn--" in hostname or not hostname.isascii()):
+        with suppress(UnicodeError):
+            other = ".".join(map(_respelled, hostname.split(".")))
+    return [visible(name) for name in dict.fromkeys([hostname, other])]
+
+
+def _respelled(label: str) -> str:
+    # Python's `idna` codec follows the standard of 2003, which refuses names such as xn--strae-oqa.
+    if label.startswith("xn--"):
+        return label[4:].encode().decode("punycode")
+    return label if label.isascii() else f"xn--{label.encode('punycode').decode()}"

@@ -1,5 +1,6 @@
-"""From a run and those before it to the page."""
+"""Gathers what the templates need from a run and from earlier runs, and renders the page."""
 
+import shlex
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
@@ -8,33 +9,39 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nutch_bridge.catalog.comparison import compare, with_urls
+from nutch_bridge.catalog.comparison import compare, sites_with_urls
 from nutch_bridge.catalog.metrics import CRAWL_METRICS
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import CatalogError
-from nutch_bridge.report import breakdowns, charts, formats, hosts
-from nutch_bridge.report.trouble import troubles
+from nutch_bridge.report import breakdowns, charts, formats, rankings
+from nutch_bridge.report.hosts import host_table, script_json
+from nutch_bridge.report.trouble import find_troubles, with_rule_counts
 from nutch_bridge.wording import counted
 
 
 def render(store: Store, run: Run) -> str:
-    """The crawl as it was at `run`, which must have tables."""
+    """The page for the crawl as it was at `run`. The run must still have its tables."""
     catalog = run.load()
     runs = store.history(catalog.crawl_id)
     history = [other for other in reversed(runs) if other.name <= run.name and other.totals]
-    before, changes, why_no_changes = store.before(run), None, None
+    before, changes, comparison_error = store.before(run), None, None
     try:
-        changes = before and compare(before, run)
+        changes = compare(before, run) if before else None
     except CatalogError as error:
-        why_no_changes = str(error)
+        comparison_error = str(error)
+    hosts = with_rule_counts(catalog.hosts)
+    troubles = find_troubles(hosts)
+    worst = {trouble.id: rankings.highest(trouble.hosts, "value", rankings.MAX_IN_TROUBLE) for trouble in troubles}
+    largest_hosts, changed = rankings.largest(hosts), rankings.changed(changes)
+    lists = [*worst.values(), *largest_hosts.values(), *(first for first, _ in changed.values())]
+    named = [name for listed in lists for name in listed["hostname"].to_pylist()]
+    named += rankings.seed_hosts(catalog.troubled_seeds, hosts)
     style, script = _asset("report.css"), _asset("hosts.js")
     template = _environment().get_template("page.html")
     return template.render(
         catalog=catalog,
-        totals=catalog.totals
-        | {"hosts_with_urls": len(with_urls(catalog.hosts.select(["url_count"])))}
-        | {"domains_with_urls": len(with_urls(catalog.domains.select(["url_count"])))},
+        totals=catalog.totals | sites_with_urls(run),
         inexact={metric.name for metric in CRAWL_METRICS if not catalog.coverage.is_exact(metric)},
         cluster=store.cluster,
         run=run,
@@ -42,12 +49,16 @@ def render(store: Store, run: Run) -> str:
         history=history,
         before=before,
         changes=changes,
-        why_no_changes=why_no_changes,
-        troubles=troubles(catalog.hosts),
-        table=hosts.host_table(catalog.hosts),
+        comparison_error=comparison_error,
+        changed=changed,
+        troubles=troubles,
+        worst=worst,
+        largest_hosts=largest_hosts,
+        largest_domains=rankings.largest(catalog.domains),
+        table=host_table(hosts, named, troubles),
         style=style,
         script=script,
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        policy=f"default-src 'none'; style-src {_policy_hash(style)}; script-src {_policy_hash(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
     )
 
@@ -61,9 +72,10 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    spellings = ("number", "brief", "change", "size", "share", "moment", "duration")
-    environment.filters |= {name: getattr(formats, name) for name in spellings} | {"counted": counted}
-    environment.globals.update(charts=charts, breakdowns=breakdowns, hosts=hosts)
+    formatters = ("number", "abbreviated", "change", "size", "share", "moment", "duration")
+    environment.filters |= {name: getattr(formats, name) for name in formatters}
+    environment.filters |= {"counted": counted, "script_json": script_json, "shell": shlex.quote}
+    environment.globals.update(charts=charts, breakdowns=breakdowns)
     return environment
 
 
@@ -75,5 +87,5 @@ def _asset(name: str) -> Markup:
     return Markup(files("nutch_bridge.report").joinpath("templates", name).read_text("utf-8"))
 
 
-def _hash(text: str) -> str:
+def _policy_hash(text: str) -> str:
     return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

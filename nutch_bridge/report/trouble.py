@@ -1,4 +1,4 @@
-"""The hosts that an operator should look at, and the rule that picks each."""
+"""The kinds of trouble that a host can be in, and the rule for each kind."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,79 +6,104 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nutch_bridge.report.hosts import largest
-
-MAX_LISTED = 6
 SLOW_MS = 1_000
+
+_TRIED_SQL = "(url_count - unfetched_count + coalesce(retry_count, 0))"
 
 
 @dataclass(frozen=True)
 class Trouble:
     title: str
     rule: str
+    sql: str
+    """The rule as a condition for `nutch-bridge query`, which lists the hosts that do not fit on the page."""
+    evidence: str
+    """What the rule must know about a host, as a plural noun."""
     unit: str | None
-    """Of a host's `value`. None is a number of its `tried` URLs."""
-    needs: str
-    """What the rule must know of a host, in the plural."""
-    count: int | None
-    """None if the rule could judge no host."""
-    unjudged: int
-    """How many hosts lack what the rule needs."""
-    worst: list[dict[str, Any]]
+    """The unit of a host's `value`. None means that the value counts some of the host's `tried` URLs."""
+    hosts: pa.Table
+    """Every host that meets the rule, with the columns `hostname`, `value` and `tried`."""
+    is_known: bool
+    """Whether the rule could check any host."""
+    unchecked: int
+    """How many hosts could be in this trouble, but lack the evidence."""
+
+    @property
+    def id(self) -> str:
+        return self.title.lower().replace(" ", "-")
 
 
-def troubles(hosts: pa.Table) -> list[Trouble]:
-    denied, retrying, errors = hosts["robots_denied_count"], hosts["retry_count"], hosts["server_error_count"]
-    tried = pc.add(pc.subtract(hosts["url_count"], hosts["unfetched_count"]), retrying.fill_null(0))
-    lost = pc.subtract(hosts["gone_count"], denied.fill_null(0))
-    failures, mean_ms = pc.add(hosts["dns_failures"], hosts["connection_failures"]), hosts["avg_response_ms"]
-    was_tried, has_pages = pc.greater(tried, 0), pc.greater(hosts["fetched_count"], 0)
+def with_rule_counts(hosts: pa.Table) -> pa.Table:
+    """Add the two counts that the rules use and the catalog does not store."""
+    tried = pc.add(pc.subtract(hosts["url_count"], hosts["unfetched_count"]), hosts["retry_count"])
+    other_gone = pc.subtract(hosts["gone_count"], hosts["robots_denied_count"])
+    return hosts.append_column("tried_count", tried).append_column("other_gone_count", other_gone)
 
-    def found(
-        title: str, rule: str, values: Any, test: Any, needs: str, unit: str | None = None, concerns: Any = was_tried
+
+def find_troubles(hosts: pa.Table) -> list[Trouble]:
+    """Apply each rule to `hosts`, which must have the columns that `with_rule_counts` adds."""
+    # A HostDB counts neither retries nor denials, so without them "Mostly gone" uses the statuses alone.
+    tried = pc.coalesce(hosts["tried_count"], pc.subtract(hosts["url_count"], hosts["unfetched_count"]))
+    gone = pc.coalesce(hosts["other_gone_count"], hosts["gone_count"])
+    maybe_tried = pc.greater(pc.coalesce(hosts["tried_count"], hosts["url_count"]), 0)
+    has_pages = pc.greater(hosts["fetched_count"], 0)
+
+    def trouble(
+        title: str,
+        rule: str,
+        sql: str,
+        evidence: str,
+        values: Any,
+        meets_rule: Any,
+        unit: str | None = None,
+        at_risk: Any = maybe_tried,
     ) -> Trouble:
-        rows = pa.table({"hostname": hosts["hostname"], "value": values, "tried": tried})
-        rows = rows.filter(pc.and_(test, pc.greater(values, 0)))
-        unjudged = values.filter(concerns).null_count
-        is_judged = len(rows) > 0 or values.filter(was_tried).null_count < len(values.filter(was_tried))
-        worst = largest(rows, "value", MAX_LISTED).to_pylist()
-        return Trouble(title, rule, unit, needs, len(rows) if is_judged else None, unjudged, worst)
+        found = pa.table({"hostname": hosts["hostname"], "value": values, "tried": tried})
+        found = found.filter(pc.and_(meets_rule, pc.greater(values, 0)))
+        is_known = len(found) > 0 or pc.count(values.filter(maybe_tried)).as_py() > 0
+        return Trouble(title, rule, sql, evidence, unit, found, is_known, values.filter(at_risk).null_count)
 
-    def quarter(values: Any) -> Any:
-        return pc.greater_equal(pc.multiply(values, 4), tried)
+    def a_quarter(title: str, what: str, column: str, evidence: str) -> Trouble:
+        return trouble(
+            title,
+            f"At least a quarter of the tried URLs {what}.",
+            f"{column} > 0 and 4 * {column} >= {_TRIED_SQL}",
+            evidence,
+            values=hosts[column],
+            meets_rule=pc.greater_equal(pc.multiply(hosts[column], 4), tried),
+        )
 
-    aside = ", denials aside" if denied.null_count < len(denied) else ""
+    knows_denials = hosts["robots_denied_count"].null_count < len(hosts)
     return [
-        found(
-            "Robots-denied", "robots.txt denied a quarter or more of the URLs tried", denied, quarter(denied), "denials"
-        ),
-        found(
+        a_quarter("Robots-denied", "were denied by robots.txt", "robots_denied_count", "robots.txt denials"),
+        trouble(
             "Mostly gone",
-            f"Over half of the URLs tried are gone{aside}",
-            lost,
-            pc.greater(pc.multiply(lost, 2), tried),
+            f"Over half of the tried URLs are gone, {'not counting' if knows_denials else 'including any'} denials.",
+            f"2 * (gone_count - coalesce(robots_denied_count, 0)) > {_TRIED_SQL}",
             "statuses",
+            values=gone,
+            meets_rule=pc.greater(pc.multiply(gone, 2), tried),
         ),
-        found("Failing", "A quarter or more of the URLs tried last gave a 5xx", errors, quarter(errors), "HTTP codes"),
-        found(
-            "Retrying", "A quarter or more of the URLs tried wait for a retry", retrying, quarter(retrying), "retries"
-        ),
-        found(
+        a_quarter("Failing", "last answered with a 5xx code", "server_error_count", "HTTP codes"),
+        a_quarter("Retrying", "are waiting for a retry", "retry_count", "retries"),
+        trouble(
             "Unreachable",
-            "The HostDB counts DNS or connection failures, and no URL is fetched",
-            failures,
-            pc.invert(has_pages),
+            "The HostDB counts DNS or connection failures, and no URL is fetched.",
+            "dns_failures + connection_failures > 0 and fetched_count = 0",
             "failures",
+            values=pc.add(hosts["dns_failures"], hosts["connection_failures"]),
+            meets_rule=pc.invert(has_pages),
             unit="failed",
-            concerns=pc.and_not(was_tried, has_pages),
+            at_risk=pc.and_not(maybe_tried, has_pages),
         ),
-        found(
+        trouble(
             "Slow",
-            f"The mean response takes {SLOW_MS:,} ms or more",
-            mean_ms,
-            pc.greater_equal(mean_ms, SLOW_MS),
+            f"The mean response time is {SLOW_MS:,} ms or more.",
+            f"avg_response_ms >= {SLOW_MS}",
             "response times",
+            values=hosts["avg_response_ms"],
+            meets_rule=pc.greater_equal(hosts["avg_response_ms"], SLOW_MS),
             unit="ms",
-            concerns=has_pages,
+            at_risk=has_pages,
         ),
     ]

@@ -14,5 +14,12 @@ def rows(page, selector="#hosts"):
     return page.locator(f"{selector} tbody tr").evaluate_all(cells)
 
 
+def column(page, title):
+    """One column of the host table, by host name."""
+    index = page.locator("#hosts th").all_text_contents().index(title)
+    pairs = f"rows => rows.map(row => [row.cells[0].firstChild.textContent, row.cells[{index}].textContent])"
+    return dict(page.locator("#hosts tbody tr").evaluate_all(pairs))
+
+
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")

@@ -12,7 +12,7 @@ from nutch_bridge.report import charts, formats
 from tests import synthetic
 from tests.cli.program import run, run_json
 from tests.report.catalogs import SMALL_AND_SLOW, catalog_of, large_catalog, save
-from tests.report.pages import items, rows, scrolls_sideways, text
+from tests.report.pages import column, items, rows, scrolls_sideways, text
 from tests.truth import CASES, CRAWLS, host_counts
 
 NEWS = CRAWLS / "news-round4"
@@ -48,6 +48,9 @@ def test_the_hostdb_alone_is_not_a_clean_bill_of_health(report):
     assert "cannot be compared" in text(page, "#changes")
     assert "No host" not in text(page, "#changes")
     assert text(page, "#robots-denied h3") == "Robots-denied unknown"
+    assert not {"Tried", "Denied", "Retrying"} & set(page.locator("#hosts th").all_text_contents())
+    assert f"retries of {len(host_counts('news-round4'))} hosts are unknown" in text(page, "#retrying")
+    assert page.get_by_role("option", name="Failing (unknown)").is_disabled()
     assert "not read" in text(page, "#responses")
     assert "not read" in text(page, "#seeds")
 
@@ -64,8 +67,8 @@ def test_an_emptied_crawldb_loses_its_hosts_whatever_the_hostdb_says(report, tmp
     imported(CRAWLS / "news-round2")
     imported(synthetic.write_crawldb(tmp_path, {}), "-H", NEWS / "hostdb")
     page = report()
-    assert text(page, "#hosts-went h3") == f"{len(host_counts('news-round2'))} hosts went"
-    assert text(page, "#hosts-came h3") == "No host came"
+    assert text(page, "#hosts-went h3") == f"{len(host_counts('news-round2'))} hosts left the crawl"
+    assert text(page, "#hosts-came h3") == "No host joined the crawl"
     assert not rows(page, "#movers")
     assert text(page, "#robots-denied h3") == "Robots-denied unknown"
 
@@ -75,13 +78,14 @@ def test_hosts_that_a_lagging_hostdb_lacks_are_not_called_reachable(report, tmp_
         tmp_path, {"http://old.org/": synthetic.datum(), "http://new.org/": synthetic.datum(3)}
     )
     imported(synthetic.write_hostdb(crawl, {"old.org": synthetic.host_datum(fetched=1)}))
-    assert text(report(), "#unreachable").startswith("Unreachable none known")
+    assert text(report(), "#unreachable").startswith("Unreachable partly unknown")
 
 
 def test_a_crawldb_without_http_codes(report):
     imported(CASES / "no-http-codes/crawl")
     page = report()
     assert text(page, "#failing h3") == "Failing unknown"
+    assert text(page, "#http_code").startswith("HTTP codes Unknown.")
     assert "5xx" not in text(page, "#hosts thead")
 
 
@@ -92,7 +96,10 @@ def test_an_unread_segment_is_not_gone(report, tmp_path):
     imported(crawl, code=3)
     page = report(code=3)
     assert not page.locator("#segments-went").count()
-    assert text(page, "[data-total=stored_bytes]").endswith("or more, as a part was not read")
+    assert text(page, "[data-total=stored_bytes]").endswith("or more: part of the crawl was not read")
+    assert "in the segments that were read" in text(page, "#hostname-by-stored_bytes h3")
+    assert "may be too low" in text(page, "#hosts")
+    assert "0 B" not in column(page, "Stored").values()
 
 
 def test_skipped_parts_and_a_later_failure_are_at_the_top(report, tmp_path):
@@ -120,8 +127,15 @@ def test_lost_seeds_and_slow_replies(report, tmp_path):
     records = {f"http://slow.org/{ms}": synthetic.datum(metadata={"_rs_": ms}) for ms in (5, 999, 12_000)}
     seeds = "".join(f"http://lost.org/{number}\n" for number in range(250)) + "http://slow.org/5\n"
     imported(synthetic.write_crawldb(tmp_path, records), "-s", synthetic.write(tmp_path / "seeds.txt", seeds.encode()))
-    page = report()
-    assert text(page, "#troubled-seeds h3") == "250 seeds without a page 200 are named, worst first"
+    page = report(java_script_enabled=False)
+    assert text(page, "#troubled-seeds h3") == "250 seeds without a page the worst 200 are listed"
+    visible_seeds = page.locator("#troubled-seeds li:visible")
+    assert visible_seeds.count() == 10
+    page.emulate_media(media="print")
+    assert visible_seeds.count() == 200
+    page.emulate_media(media="screen")
+    page.click("#troubled-seeds summary")
+    assert visible_seeds.count() == 200
     assert items(page, "#slow") == ["slow.org 4,335 ms"]
     filled = [item for item in items(page, "#response_ms") if not item.endswith(" 0%")]
     assert filled == ["0 to 9 ms 1 33%", "500 to 999 ms 1 33%", "10,000 ms or more 1 33%"]
@@ -142,7 +156,7 @@ def test_crawled_text_stays_text(report, store):
     )
     save(store, replace(catalog, sources=replace(catalog.sources, seeds=HOSTILE)))
     page = report(width=360, code=3)
-    assert {row[0] for row in rows(page)} == {HOSTILE, "w" * 253, "moc.\\u202ebank\\x00"}
+    assert column(page, "URLs").keys() == {HOSTILE, "w" * 253, "moc.\\u202ebank\\x00", "plain.org"}
     for place in ("#content_type", "#largest", "#hosts-came", "#seeds", "#lineage", "#sources", ".warning"):
         assert HOSTILE in text(page, place)
     assert items(page, "#content_type")[-1] == "12 other types 24 13%"
@@ -165,12 +179,12 @@ def test_a_large_crawl_says_what_it_left_out(report, store, tmp_path):
     save(store, large_catalog(30_000))
     page = report(width=360)
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
-    assert "10,000 of 30,000 hosts" in text(page, "#left-out")
+    assert "10,000 of the 30,000 hosts" in text(page, ".left-out:visible")
     assert "The newest 24 of 60" in text(page, "#segments")
     page.get_by_role("button", name="Mean ms").click()
     assert rows(page)[0][0] == SMALL_AND_SLOW
     page.fill("#search", "nowhere")
-    assert text(page, "#shown") == "No host matches; 20,000 were not searched"
+    assert text(page, "#shown") == "No host matches. The search does not cover the 20,000 left out of this table"
     assert not scrolls_sideways(page)
 
 

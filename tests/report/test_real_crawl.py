@@ -1,12 +1,13 @@
 """The report of two rounds that Nutch wrote, against what Nutch's own tools say of them."""
 
 from collections import Counter
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests import truth
 from tests.cli.program import run
-from tests.report.pages import items, rows, scrolls_sideways, text
+from tests.report.pages import column, items, rows, scrolls_sideways, text
 from tests.rigs.browser import illustrate
 
 BEFORE, AFTER = truth.host_counts("news-round2"), truth.host_counts("news-round4")
@@ -37,7 +38,10 @@ def test_totals_and_changes(visit, news):
     for verb, hosts in (("came", AFTER.keys() - BEFORE.keys()), ("went", BEFORE.keys() - AFTER.keys())):
         assert page.locator(f"#hosts-{verb} .name").all_inner_texts() == list(hosts)
     now, then = (hosts["www.example.com"]["url_count"] for hosts in (AFTER, BEFORE))
-    assert rows(page, "#movers")[0][:2] == ["www.example.com", f"+{now - then} to {now}"]
+    assert rows(page, "#gains")[0][:2] == ["www.example.com", f"{now} (+{now - then})"]
+    now, then = (hosts["www.closing-down.example"]["fetched_count"] for hosts in (AFTER, BEFORE))
+    losses = [(row[0], row[2]) for row in rows(page, "#losses")]
+    assert losses == [("www.closing-down.example", f"{now} (\N{MINUS SIGN}{then - now})")]
     assert not page.locator(".warning, .unknown").count()
 
 
@@ -76,16 +80,16 @@ def test_hosts_in_trouble(visit, news):
 def test_the_host_table_searches_and_sorts(visit, news):
     page = visit(news)
     page.click("#more")
-    columns = ("url_count", "fetched_count", "unfetched_count", "gone_count")
-    shown = {row[0]: [int(cell) for cell in row[1:5]] for row in rows(page) if row[1] != "0"}
-    assert shown == {host: [counts[name] for name in columns] for host, counts in AFTER.items()}
+    for title, name in (("URLs", "url"), ("Fetched", "fetched"), ("Unfetched", "unfetched"), ("Gone", "gone")):
+        expected = {host: str(counts[f"{name}_count"]) for host, counts in AFTER.items()}
+        assert column(page, title).items() >= expected.items()
 
     for _ in ("descending", "ascending"):
         page.get_by_role("button", name="Mean ms").click()
-        assert rows(page)[-1][8] == "\N{EN DASH}"
-    means = [int(row[8]) for row in rows(page) if row[8].isdigit()]
+        assert list(column(page, "Mean ms").values())[-1] == "\N{EN DASH}"
+    means = [int(mean) for mean in column(page, "Mean ms").values() if mean.isdigit()]
     assert means == sorted(means)
-    page.get_by_role("button", name="Gone").press("Enter")
+    page.get_by_role("button", name="Gone", exact=True).press("Enter")
     assert rows(page)[0][0] == max(AFTER, key=lambda host: AFTER[host]["gone_count"])
 
     page.get_by_role("button", name="Host").click()
@@ -95,11 +99,65 @@ def test_the_host_table_searches_and_sorts(visit, news):
     assert (rows(page), text(page, "#shown")) == ([], "No host matches")
 
 
+def test_the_table_has_the_numbers_behind_the_rules(visit, news):
+    page = visit(news)
+    page.click("#more")
+    records = truth.records("news-round4")
+    tried = Counter(
+        urlsplit(r["url"]).hostname for r in records if r["statusName"] != "db_unfetched" or r["retriesSinceFetch"]
+    )
+    assert {host: int(count) for host, count in column(page, "Tried").items() if count != "0"} == tried
+    for title, name in (("DNS failures", "dnsFail"), ("Connection failures", "cnxFail")):
+        shown = column(page, title)
+        assert {host: shown[host] for host in AFTER} == {
+            host: truth.hostdb("news-round4")[host][name] for host in AFTER
+        }
+    other_gone = column(page, "Gone, not denied")
+    assert other_gone["private.example.net"] == "0"
+    assert other_gone["www.closing-down.example"] == str(AFTER["www.closing-down.example"]["gone_count"])
+
+
+def test_the_table_filters_by_kind_of_trouble(visit, news):
+    page = visit(news)
+    for kind in ("robots-denied", "mostly-gone", "failing", "unreachable", "retrying"):
+        page.select_option("#kind", kind)
+        assert [row[0] for row in rows(page)] == page.locator(f"#{kind} .name").all_inner_texts()
+    page.fill("#search", "status")
+    assert text(page, "#shown") == "Retrying: Showing 1 of 1 host"
+    assert page.get_by_role("option", name="Slow (none)").is_disabled()
+
+
+def test_a_host_that_left_the_crawl_has_a_row(visit, news):
+    page = visit(news)
+    (host,) = BEFORE.keys() - AFTER.keys()
+    page.fill("#search", host)
+    assert column(page, "URLs") == {host: "0"}
+
+
+def test_a_phone_shows_an_arrow_until_the_end_of_the_menu(visit, news):
+    page = visit(news, width=360, java_script_enabled=False)
+
+    at_edge = """() => {
+        const box = document.querySelector("nav").getBoundingClientRect();
+        return document.elementFromPoint(box.right - 4, box.top + box.height / 2).tagName;
+    }"""
+    assert page.evaluate("getComputedStyle(document.querySelector('nav'), '::after').position") == "sticky"
+    assert page.evaluate(at_edge) == "NAV"
+    page.evaluate("document.querySelector('nav').scrollLeft = 1000")
+    assert page.evaluate(at_edge) == "A"
+
+
+def test_every_column_fits_on_paper(visit, news):
+    page = visit(news, width=688)  # A4 less the margins
+    page.emulate_media(media="print")
+    assert not scrolls_sideways(page)
+
+
 def test_without_javascript_only_the_controls_are_missing(visit, news):
     page = visit(news, java_script_enabled=False)
     assert rows(page) == rows(visit(news))
     assert page.is_visible("#growth polygon.good")
-    assert not page.is_visible("#search")
+    assert not page.locator("#search:visible, #kind:visible").count()
 
 
 def test_a_phone_does_not_scroll_sideways(visit, news):
