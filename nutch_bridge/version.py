@@ -1,4 +1,4 @@
-"""What tells this copy of the bridge from any other, for results that are kept between runs."""
+"""A digest that tells this copy of the bridge from any other, for results that are kept between runs."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,6 +9,11 @@ from importlib.resources.abc import Traversable
 
 @cache
 def source_digest() -> str:
+    """The digest of the code as it was at the first call, which is made when the kernels are imported."""
+    return digest_on_disk()
+
+
+def digest_on_disk() -> str:
     """Changes with any edit of the package's code, and so with any upgrade."""
     return hashlib.sha256(b"\0".join(_sources(files("nutch_bridge")))).hexdigest()[:16]
 

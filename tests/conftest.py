@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,9 @@ from tests.rigs.hdfs import running_hdfs
 from tests.rigs.kdc import running_kdc
 from tests.rigs.programs import MissingPrerequisite
 from tests.rigs.settings import user_settings
+
+# Numba reads this when it is imported. The suite's cache lasts between runs, and each venv has its own.
+os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / "build" / "kernels" / Path(sys.prefix).name)
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +71,6 @@ def _without_user_settings(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _own_data_folder(monkeypatch, tmp_path_factory):
-    """The cache folder stays the user's, or every run would compile the kernels again."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
 
 

@@ -89,7 +89,7 @@ def test_the_installed_hook_imports_with_nowhere_to_cache_kernels(installed, run
     done = run(link, "-c", "news", "-d", CRAWL, "--offline", "--catalog", "catalog", "--json", **nowhere)
 
     assert json.loads(output_of(done))["totals"]["url_count"] == URLS
-    assert not list(tmp_path.rglob("*.nbi")) + list(installed.parent.rglob("*.nbi"))
+    assert "Compiling the readers" in done.stderr
 
 
 def test_the_hook_finds_its_checkout_through_relative_links(run, tmp_path):

@@ -59,6 +59,5 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("NUMBA_OPT", "0")  # the kernels are optimized once, when they are linked
     with standard_streams():
         app(prog_name="nutch-bridge")

@@ -1,4 +1,4 @@
-"""Hadoop's compression codecs. A unit is one RECORD value or one buffer of a BLOCK."""
+"""Hadoop's compression codecs. A unit is what is compressed as a whole: a RECORD's value or a BLOCK's buffer."""
 
 import bz2
 from collections.abc import Callable
@@ -7,18 +7,15 @@ from typing import Any
 
 import cramjam
 import numpy as np
-import pyarrow as pa
 from isal import isal_zlib
 
-from nutch_bridge.hadoop import splicing
 from nutch_bridge.hadoop.records import MAX_SIZE, TOO_LARGE
-from nutch_bridge.kernels.jit import Bytes
 
 PACKAGE = "org.apache.hadoop.io.compress."
 
 
 class BadUnitError(ValueError):
-    """A unit does not inflate. The caller knows its file and offset."""
+    """A unit cannot be inflated. The caller adds the file and the offset."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +23,7 @@ class Codec:
     name: str
     _inflate: Callable[[memoryview], Any]
     window_bits: int = 0
-    """How zlib is told of this format, if it can read it."""
-    inflate_all: Callable[[pa.BinaryArray, Bytes], pa.BinaryArray] | None = None
-    """One of `splicing`."""
+    """The number that selects this format in zlib, or 0 if zlib cannot read the format."""
 
     def inflate(self, unit: memoryview) -> Any:
         """The unit's raw bytes, in a buffer."""
@@ -39,7 +34,7 @@ class Codec:
 
 
 def _stream(decompressor: Callable[[], Any]) -> Callable[[memoryview], bytes]:
-    """One complete stream."""
+    """For codecs in which a unit is exactly one compressed stream."""
 
     def inflate(unit: memoryview) -> bytes:
         stream = decompressor()
@@ -54,7 +49,10 @@ def _stream(decompressor: Callable[[], Any]) -> Callable[[memoryview], bytes]:
 
 
 def _frames(inflate_into: Callable[[memoryview, memoryview], int]) -> Callable[[memoryview], bytearray]:
-    """Frames of an `i32` raw length and as many chunks, each with an `i32` stored length, as give it."""
+    """For codecs in which a unit is a series of frames.
+
+    A frame is an `i32` raw length, then chunks until that length is reached. A chunk starts with its `i32` stored size.
+    """
 
     def inflate(unit: memoryview) -> bytearray:
         raw, done, pos = bytearray(), 0, 0
@@ -81,7 +79,7 @@ def _lz4_into(chunk: memoryview, out: memoryview) -> int:
 
 
 def _zstd(unit: memoryview) -> bytes:
-    """One zstd frame. It does not state its raw size, so the room for it grows until it fits."""
+    """Hadoop's zstd frames do not state their raw size, so the buffer grows until the data fits."""
     room = 8 * len(unit)
     while True:
         out = np.empty(min(room, MAX_SIZE), np.uint8)
@@ -102,7 +100,7 @@ CODECS = {
     PACKAGE + "DeflateCodec": _ZLIB,
     PACKAGE + "GzipCodec": Codec("gzip", _stream(lambda: isal_zlib.decompressobj(31)), 31),
     PACKAGE + "BZip2Codec": Codec("bzip2", _stream(bz2.BZ2Decompressor)),
-    PACKAGE + "SnappyCodec": Codec("snappy", _frames(cramjam.snappy.decompress_raw_into), inflate_all=splicing.snappy),
-    PACKAGE + "Lz4Codec": Codec("lz4", _frames(_lz4_into), inflate_all=splicing.lz4),
-    PACKAGE + "ZStandardCodec": Codec("zstd", _zstd, inflate_all=splicing.zstd),
+    PACKAGE + "SnappyCodec": Codec("snappy", _frames(cramjam.snappy.decompress_raw_into)),
+    PACKAGE + "Lz4Codec": Codec("lz4", _frames(_lz4_into)),
+    PACKAGE + "ZStandardCodec": Codec("zstd", _zstd),
 }

@@ -15,7 +15,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from nutch_bridge.errors import BridgeError
 
 MAX_BYTES = 4 << 20
-"""Of one file. The largest that Hadoop or Nutch ships has under 300 KB."""
+"""The limit for one file. The largest that Hadoop or Nutch ships has under 300 KB."""
 MAX_INCLUDES = 100
 _MAX_SUBSTITUTIONS = 20  # Hadoop's own limit
 
@@ -31,12 +31,12 @@ class ConfigurationError(BridgeError):
 @dataclass(frozen=True)
 class Configuration:
     values: Mapping[str, str] = field(repr=False)
-    """As written, with their variables."""
+    """As written, with their variables not yet filled in."""
 
     def get(self, name: str, default: str = "") -> str:
-        """A value with `${other.property}` and `${env.NAME}` filled in, up to the first that is unknown.
+        """A value with `${other.property}` and `${env.NAME}` filled in.
 
-        As in Hadoop, it is not trimmed.
+        As in Hadoop, filling in stops at the first unknown variable, and the value is not trimmed.
         """
         value = self.values.get(name, default)
         for _ in range(_MAX_SUBSTITUTIONS):
@@ -47,7 +47,7 @@ class Configuration:
         raise ConfigurationError(f"the property {name} needs over {_MAX_SUBSTITUTIONS} variables, or a loop of them")
 
     def resolved(self) -> dict[str, str]:
-        """Every property but those that `get` refuses. In Hadoop, those stop only a program that asks for them."""
+        """Every property that `get` can resolve. As in Hadoop, a broken property is an error only when asked for."""
         values = {}
         for name in self.values:
             with suppress(ConfigurationError):
@@ -93,7 +93,9 @@ def read_xml(file: Path, root_tag: str | None = None) -> Element:
         line, column = error.position
         raise ConfigurationError(f"{file}, line {line}, column {column + 1}: {ErrorString(error.code)}") from None
     except DefusedXmlException:
-        raise ConfigurationError(f"{file} declares an XML entity, which is not read. Write its text out") from None
+        raise ConfigurationError(
+            f"{file} declares an XML entity, which is not read. Replace it with its text"
+        ) from None
     except (LookupError, ValueError):
         raise ConfigurationError(f"{file} declares an encoding that cannot be read. Save it as UTF-8") from None
     for element in root.iter():
@@ -104,7 +106,7 @@ def read_xml(file: Path, root_tag: str | None = None) -> Element:
 
 
 def _properties(top: Path) -> Iterator[Element]:
-    """In document order, with those of each `xi:include` in its place."""
+    """The `property` elements in document order. An `xi:include` is replaced by the properties of its file."""
     pending, includes = [(top, read_xml(top, "configuration"))], 0
     while pending:
         file, element = pending.pop()

@@ -24,7 +24,7 @@ class Header:
     codec: Codec | None
     in_blocks: bool
     marker: bytes
-    """What stands between records now and then, and before every block: -1, then the sync bytes."""
+    """The sync marker: an `i32` -1, then the sync bytes. It precedes each block, or recurs between records."""
     size: int
 
 
@@ -36,7 +36,7 @@ def read_header(path: str, read: Read) -> Header:
         nonlocal pos
         if end > len(data):
             raise FormatError(path, pos, "the SequenceFile header is cut short or damaged")
-        pos = int(end)
+        pos = end
         return data[start:end]
 
     def text() -> str:
@@ -58,7 +58,7 @@ def read_header(path: str, read: Read) -> Header:
         raise FormatError(path, codec_at, f"the codec {codec_class!r} is not one of those supported: {known}")
     pairs, after = read_i32(buf, pos, len(data))
     take(pos, after if pairs >= 0 and compressed >= in_blocks else BROKEN)
-    for _ in range(2 * int(pairs)):
+    for _ in range(2 * pairs):
         text()
     marker = b"\xff" * 4 + take(pos, pos + 16)
     return Header(value_class, codec, bool(in_blocks), marker, pos)

@@ -1,8 +1,8 @@
 """The output of a MapReduce job: numbered parts, each a SequenceFile or a MapFile.
 
 A MapFile is a directory of two SequenceFiles: `data`, sorted by key, and `index`, which holds the
-offset of every so many records. A SequenceFile has no footer, so the checks here are what notices
-a file that was cut between two records, or a part that is not there.
+offset of every n-th record. A SequenceFile has no footer, so only the checks in this module can
+notice a file that was cut between two records, or a missing part.
 """
 
 import re
@@ -15,15 +15,15 @@ from numpy.typing import NDArray
 
 from nutch_bridge.errors import CrawlError, FormatError
 from nutch_bridge.hadoop.fs.location import File, Folder
-from nutch_bridge.hadoop.records import Records
-from nutch_bridge.hadoop.sequencefile import WHOLE, Split, read_split
+from nutch_bridge.hadoop.records import Extent, Records
+from nutch_bridge.hadoop.sequencefile import Split, read_split
 from nutch_bridge.kernels.jit import Bytes, kernel
 from nutch_bridge.kernels.memory import i8, i64
 from nutch_bridge.kernels.strings import layout_of
 
 _PART_NAME = re.compile(r"(?:part|subfetchlist-\d+)(?:-[rm])?-(\d+)")
 _LONG = "org.apache.hadoop.io.LongWritable"
-_MIN_SAMPLE, _MAX_SAMPLE = 40, 2000  # keys; the odds of a false alarm are 2 to the minus that
+_MIN_SAMPLE, _MAX_SAMPLE = 40, 2000  # keys; with n keys, the chance of a false alarm is 1 in 2**n
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Part:
     data: File
     index: File | None = None
     number: int = 0
-    siblings: int | None = None
-    """How many parts were found, if keys were dealt to them by hash."""
+    part_count: int | None = None
+    """How many parts the output has, this one included. None unless the job assigned keys to parts by hash."""
 
 
 def part_numbers(output: Folder) -> set[int]:
@@ -50,7 +50,7 @@ def is_part_file(file: File) -> bool:
 
 
 def is_output(entry: File | Folder) -> bool:
-    """Whether `find_parts` would find any."""
+    """Whether this is a job's output, in which `find_parts` would find a part."""
     return isinstance(entry, File) or bool(part_numbers(entry)) or isinstance(entry.entries.get("data"), File)
 
 
@@ -76,10 +76,10 @@ def _files(part: File | Folder) -> tuple[File, File | None]:
     return data, index if isinstance(index, File) else None
 
 
-def read_part(part: Part, start: int, end: int, value_class: str, head: int = WHOLE) -> Iterator[Records]:
-    """One split of a part. The first split also checks the partitioning, and the last the index."""
+def read_part(part: Part, start: int, end: int, value_class: str, extent: Extent = "values") -> Iterator[Records]:
+    """One split of a part. The first split also checks the partitioning, and the last split checks the index."""
     first = start == 0
-    for records in read_split(Split(part.data, start, end), value_class, head):
+    for records in read_split(Split(part.data, start, end), value_class, extent):
         yield records
         if first:
             _check_partition(part, records)
@@ -102,20 +102,20 @@ def _check_index(data: File, index: File) -> None:
 
 def _check_partition(part: Part, records: Records) -> None:
     """Notice missing last parts: in part i of n, every key's hash is i more than a multiple of n."""
-    if part.siblings is None:
+    if part.part_count is None:
         return
     hashes = hash_codes(records.key_bytes(slice(_MAX_SAMPLE)))
     written = np.gcd.reduce(hashes - part.number)
-    if written > part.siblings and len(set(hashes.tolist())) >= _MIN_SAMPLE:
+    if written > part.part_count and len(set(hashes.tolist())) >= _MIN_SAMPLE:
         folder = part.data.location.parent
         raise CrawlError(
             f"{folder.parent if part.data.location.name == 'data' else folder} lacks part number "
-            f"{part.siblings}: the keys of part {part.number} show that {written} parts were written"
+            f"{part.part_count}: the keys of part {part.number} show that {written} parts were written"
         )
 
 
 def hash_codes(keys: pa.BinaryArray | pa.StringArray) -> NDArray[np.int64]:
-    """`Text.hashCode` without its sign, by which Hadoop deals keys to parts."""
+    """`Text.hashCode` without its sign. Hadoop assigns a key to a part by this number."""
     hashes = np.empty(len(keys), np.int64)
     _hash(*layout_of(keys), hashes)
     return hashes

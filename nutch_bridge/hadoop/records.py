@@ -1,6 +1,7 @@
 """A batch of records with Text keys, as positions in two buffers."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +11,14 @@ from nutch_bridge.kernels.jit import Bytes, Rows
 from nutch_bridge.kernels.strings import gather
 
 MAX_SIZE = 256 << 20
-"""The limit for a record and for a buffer of a block, stored or inflated. Nutch's are about 1 MiB."""
+"""The limit for a record and for a buffer of a block, stored or inflated. Nutch writes blocks of about 1 MiB."""
 TOO_LARGE = f"larger than the limit of {MAX_SIZE >> 20} MiB"
 
 SPAN = np.dtype([(name, np.int32) for name in ("key_start", "key_end", "start", "end", "offset")])
-"""A key's text, its value, and the record's distance from the batch's offset in the file."""
+"""Where a record's key and value are in their buffers. Its place in the file is `Records.offset + offset`."""
+
+Extent = Literal["keys", "value starts", "values"]
+"""How much of each record a caller will look at. The rest of a value may be left compressed."""
 
 
 @dataclass(frozen=True)

@@ -15,22 +15,20 @@ from nutch_bridge.hadoop.fs.location import File
 from nutch_bridge.hadoop.fs.ranges import Read
 from nutch_bridge.hadoop.header import MARKER_SIZE, Header, read_header
 from nutch_bridge.hadoop.inflate import inflate_values
-from nutch_bridge.hadoop.records import MAX_SIZE, SPAN, TOO_LARGE, Records
+from nutch_bridge.hadoop.records import MAX_SIZE, SPAN, TOO_LARGE, Extent, Records
 from nutch_bridge.hadoop.writable import BROKEN, read_text, read_vint, skip
 from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, kernel, scratch
 from nutch_bridge.kernels.memory import i32, same
-
-WHOLE = MAX_SIZE
 
 READ_SIZE = 4 << 20
 _MARKER_DISTANCE = 128 << 10  # Hadoop 3 writes a marker every 100 KiB
 _MAX_BATCH = 1 << 17
 _MAX_BLOCK_RECORDS = MAX_SIZE // 32
 
-# Why the framing of a buffer stopped. A positive number is the size of the record that did not fit.
-_FINISHED, _BAD_MARKER, _BAD_LENGTH, _TOO_LARGE = -1, -2, -3, -4
+# Why the search for records in a buffer stopped.
+_READ_MORE, _FINISHED, _BAD_MARKER, _BAD_LENGTH, _TOO_LARGE = range(5)
 _CAUSES = {
-    _BAD_MARKER: "the sync marker differs from the header's: the file is corrupt",
+    _BAD_MARKER: "this sync marker differs from the one in the header: the file is corrupt",
     _BAD_LENGTH: "the lengths in this record contradict each other: the file is corrupt",
     _TOO_LARGE: f"the record here is corrupt or {TOO_LARGE}",
 }
@@ -38,7 +36,7 @@ _CAUSES = {
 
 @dataclass(frozen=True)
 class Split:
-    """The records behind the markers that start in a byte range. The header counts as one at 0."""
+    """A byte range. It owns the records that follow each sync marker in it. The header counts as a marker at 0."""
 
     file: File
     start: int
@@ -50,11 +48,8 @@ def header_of(file: File) -> Header:
         return read_header(str(file.location), read)
 
 
-def read_split(split: Split, expected_class: str, head: int = WHOLE) -> Iterator[Records]:
-    """The split's records, with plain values.
-
-    Inflating a value may stop after `head` bytes and twice its key's size, and with a `head` of 0 need not begin.
-    """
+def read_split(split: Split, expected_class: str, extent: Extent = "values") -> Iterator[Records]:
+    """The split's records, in batches, with their values inflated as far as `extent` asks."""
     path = str(split.file.location)
     with open_checked(split.file) as read:
         header = read_header(path, read)
@@ -70,18 +65,18 @@ def read_split(split: Split, expected_class: str, head: int = WHOLE) -> Iterator
                 cause = f"the file ends inside a {unit} (needs {needed:,} bytes, has {len(data):,})"
                 raise FormatError(path, pos, cause)
             if header.in_blocks:
-                used, needed = yield from _blocks(path, pos, data, split.end - pos, header)
+                used, stopped, needed = yield from _blocks(path, pos, data, split.end - pos, header)
             else:
-                used, needed = yield from _records(path, pos, data, split.end - pos, header, head)
+                used, stopped, needed = yield from _records(path, pos, data, split.end - pos, header, extent)
             pos += used
-            if needed == _FINISHED:
+            if stopped == _FINISHED:
                 return
-            if needed < 0:
-                raise FormatError(path, pos, _CAUSES[needed])
+            if stopped != _READ_MORE:
+                raise FormatError(path, pos, _CAUSES[stopped])
 
 
 def _first_marker(split: Split, header: Header, read: Read) -> int:
-    """Where the split's records begin; the end of the file if it has none."""
+    """Where the split's records begin, or the end of the file if the split has no records."""
     if split.start == 0:
         return header.size
     for start in range(max(split.start, header.size), split.end, _MARKER_DISTANCE):
@@ -91,53 +86,57 @@ def _first_marker(split: Split, header: Header, read: Read) -> int:
     return split.file.size
 
 
-Framing = Generator[Records, None, tuple[int, int]]
-"""Yields the whole records at the start of a buffer; returns the bytes used and why it stopped."""
+Framing = Generator[Records, None, tuple[int, int, int]]
+"""Yields the complete records at the start of a buffer.
+
+Returns how many bytes they took, why the search stopped, and the fewest bytes that the next read must bring.
+"""
 
 
-def _records(path: str, offset: int, data: memoryview, stop: int, header: Header, head: int) -> Framing:
+def _records(path: str, offset: int, data: memoryview, stop: int, header: Header, extent: Extent) -> Framing:
     buf = as_bytes(data)
     spans = scratch(min(len(buf) // 9 + 1, _MAX_BATCH), SPAN)
-    count, used, needed = _frame_records(buf, stop, as_bytes(header.marker), spans)
+    count, used, stopped, needed = _frame_records(buf, stop, as_bytes(header.marker), spans)
     records = Records(path, offset, buf, buf, spans[:count])
-    if header.codec and head:
-        yield from inflate_values(records, header.codec, head)
+    if header.codec and extent != "keys":
+        yield from inflate_values(records, header.codec, extent)
     elif count:
         yield records
-    return used, needed
+    return used, stopped, needed
 
 
 @kernel
-def _frame_records(buf: Bytes, stop: int, marker: Bytes, spans: Rows) -> tuple[int, int, int]:
+def _frame_records(buf: Bytes, stop: int, marker: Bytes, spans: Rows) -> tuple[int, int, int, int]:
+    """Fill `spans`, up to the first marker at or after `stop`. Returns their count, then what `Framing` returns."""
     count = pos = 0
     while count < len(spans):
         if pos + 8 > len(buf):
-            return count, pos, 8
+            return count, pos, _READ_MORE, 8
         size, key_size = i32(buf, pos), i32(buf, pos + 4)
         if size == -1:
             if pos + MARKER_SIZE > len(buf):
-                return count, pos, MARKER_SIZE
+                return count, pos, _READ_MORE, MARKER_SIZE
             if not same(buf, pos, marker, 0, MARKER_SIZE):
-                return count, pos, _BAD_MARKER
+                return count, pos, _BAD_MARKER, 0
             if pos >= stop:
-                return count, pos, _FINISHED
+                return count, pos, _FINISHED, 0
             pos += MARKER_SIZE
             continue
         if not 0 < key_size <= size:
-            return count, pos, _BAD_LENGTH
+            return count, pos, _BAD_LENGTH, 0
         if size > MAX_SIZE:
-            return count, pos, _TOO_LARGE
+            return count, pos, _TOO_LARGE, 0
         end = pos + 8 + size
         if end > len(buf):
-            return count, pos, 8 + size
+            return count, pos, _READ_MORE, 8 + size
         key_start, key_end = read_text(buf, pos + 8, end)
         if key_end != pos + 8 + key_size:
-            return count, pos, _BAD_LENGTH
+            return count, pos, _BAD_LENGTH, 0
         span = spans[count]
         span.key_start, span.key_end, span.start, span.end, span.offset = key_start, key_end, key_end, end, pos
         count += 1
         pos = end
-    return count, pos, 0
+    return count, pos, _READ_MORE, 0
 
 
 def _blocks(path: str, offset: int, data: memoryview, stop: int, header: Header) -> Framing:
@@ -145,22 +144,22 @@ def _blocks(path: str, offset: int, data: memoryview, stop: int, header: Header)
     buf, start = as_bytes(data), 0
     while start + MARKER_SIZE <= len(buf):
         if data[start : start + MARKER_SIZE] != header.marker:
-            return start, _BAD_MARKER
+            return start, _BAD_MARKER, 0
         if start >= stop:
-            return start, _FINISHED
+            return start, _FINISHED, 0
         count, pos = read_vint(buf, start + MARKER_SIZE, len(buf))
         units = []
         for _ in range(4):
-            size, pos = map(int, read_vint(buf, pos, len(buf)))
+            size, pos = read_vint(buf, pos, len(buf))
             if not 0 <= size <= MAX_SIZE:
-                return start, _TOO_LARGE
+                return start, _TOO_LARGE, 0
             if pos + size > len(buf):
-                return start, (len(buf) + 1 if pos == BROKEN else pos + size) - start
+                return start, _READ_MORE, (len(buf) + 1 if pos == BROKEN else pos + size) - start
             units.append(data[pos : pos + size])
             pos += size
-        yield _inflate_block(path, offset + start, int(count), units, header.codec)
+        yield _inflate_block(path, offset + start, count, units, header.codec)
         start = pos
-    return start, MARKER_SIZE
+    return start, _READ_MORE, MARKER_SIZE
 
 
 def _inflate_block(path: str, offset: int, count: int, units: list[memoryview], codec: Codec) -> Records:

@@ -1,7 +1,7 @@
 """Hadoop's encodings of lengths and text.
 
-Each reader takes `end` and gives the position `BROKEN` for what does not fit. It stays `BROKEN`
-through later calls, so a decoder can check once, after its last field.
+A reader returns the position after the value, or `BROKEN` if the value does not fit before `end`. A reader
+that is given `BROKEN` returns `BROKEN`, so a decoder needs to check only once, after its last field.
 """
 
 from nutch_bridge.kernels.jit import Bytes, subroutine
@@ -12,7 +12,7 @@ BROKEN = 1 << 60
 
 @subroutine
 def skip(pos: int, size: int, end: int) -> int:
-    """The position `size` bytes on."""
+    """The position after the next `size` bytes."""
     return pos + size if 0 <= size <= end - pos else BROKEN
 
 
@@ -26,8 +26,8 @@ def read_i32(buf: Bytes, pos: int, end: int) -> tuple[int, int]:
 def read_vint(buf: Bytes, pos: int, end: int) -> tuple[int, int]:
     """A vint and the position after it.
 
-    A first byte from -112 up is the value. From -113 to -120 it announces 1 to 8 bytes that hold
-    the value, and from -121 to -128 as many that hold its complement.
+    A first byte of -112 or more is the value itself. From -113 to -120, the value follows in 1 to 8 bytes.
+    From -121 to -128, the value's complement follows in 1 to 8 bytes.
     """
     if pos >= end:
         return 0, BROKEN
@@ -44,6 +44,6 @@ def read_vint(buf: Bytes, pos: int, end: int) -> tuple[int, int]:
 
 @subroutine
 def read_text(buf: Bytes, pos: int, end: int) -> tuple[int, int]:
-    """Where the bytes of a Text start and end. They follow a vint that counts them."""
+    """Where the bytes of a Text start and end. A Text is a vint length, then that many bytes."""
     size, start = read_vint(buf, pos, end)
     return start, skip(start, size, end)

@@ -1,1 +1,1 @@
-"""Hot loops as machine code, and the work on bytes and strings that all of them share."""
+"""What hot loops share: compilation by numba, and fast work on bytes, strings and JSON."""

@@ -1,57 +1,62 @@
-"""Hot loops, compiled by numba and kept as machine code.
+"""Hot loops, which numba compiles and caches.
 
-A kernel takes ints and contiguous one-dimensional arrays, and gives ints. It allocates nothing and
-raises nothing: it checks every length against its buffer, fills arrays that the caller brings, and
-returns where it stopped and why. That makes it a plain C function, which later runs can load without
-numba. Numba's own cache would cost them its import, half a second, which is as long as a large scan.
+A kernel takes ints and contiguous one-dimensional arrays, and returns ints. It allocates nothing: it
+checks every length against its buffer, fills arrays that the caller brings, and returns where it
+stopped and why.
 """
 
-import contextlib
-import ctypes
 import hashlib
+import logging
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
-from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast
 
-import llvmlite
-import llvmlite.binding as llvm
+import numba
 import numpy as np
-import platformdirs
+import numpy.ma  # numba would import it in the first call, outside `_loading`, where a fork can hang
 import pyarrow as pa
+from filelock import FileLock
+from numba.extending import register_jitable
 from numpy.typing import DTypeLike, NDArray
+
+from nutch_bridge.version import digest_on_disk, source_digest
+
+log = logging.getLogger(__name__)
 
 Bytes = NDArray[np.uint8]
 Rows = NDArray[Any]
 """A structured array."""
 Signature = tuple[np.dtype[Any] | None, ...]
-"""The type of each array argument's items, and None for an int."""
-
-F = TypeVar("F", bound=Callable[..., Any])
+"""For each argument, the type of an array's items, or None for an int."""
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
 
 wide = cast(Callable[[Any], int], np.int64)
-"""Makes a narrow or unsigned number a plain one, which numba's `int` does not."""
+"""Converts a narrow or unsigned number to 64 signed bits, which numba's `int` does not."""
 
-SUBROUTINES: list[Callable[..., Any]] = []
-"""Those that numba has not been told of yet."""
-ENTRY = "entry"
+_LOCK_SECONDS = 60
+_unregistered: list[Function] = []
+_digests_seen = {source_digest()}
 
-_DIGEST_SIZE = hashlib.sha256().digest_size
-_loading = threading.Lock()
+# A fork waits for a load to finish. Otherwise the child would inherit numba's locks, held by a thread that it lacks.
+_loading = threading.RLock()
+os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
 
 
 def subroutine(function: F) -> F:
     """Let kernels call this function. From Python it runs as written."""
-    SUBROUTINES.append(function)
+    _unregistered.append(function)
     return function
 
 
 def kernel(function: F) -> F:
-    """Run this function as machine code, without the GIL. The first call loads or compiles it."""
-    loaded: dict[Signature, Callable[..., Any]] = {}
+    """Run this function as machine code, without the GIL. The first call loads or compiles the code."""
+    loaded: dict[Signature, Function] = {}
+    subroutine(function)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -65,7 +70,7 @@ def kernel(function: F) -> F:
 
 
 def scratch(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An array with undefined contents. Arrow's pool reuses memory where numpy's maps new pages for each batch."""
+    """An array with undefined contents. Arrow's pool reuses memory, while numpy maps new pages for each batch."""
     return np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
 
 
@@ -73,67 +78,78 @@ def as_bytes(buffer: Any) -> Bytes:
     return np.frombuffer(buffer, np.uint8)
 
 
-def target_machine() -> llvm.TargetMachine:
-    """Any processor of this architecture, since machines may share a home folder."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(opt=3, jit=True)
+def _load(function: Function, signature: Signature) -> Function:
+    if _unregistered:  # modules were imported since the last load, perhaps after an upgrade
+        _digests_seen.add(digest_on_disk())
+    while _unregistered:
+        register_jitable(forceinline=True, error_model="numpy")(_unregistered.pop())
+    entry = _entry(function, signature)
+    # Declared read-only, an array matches whether it is writable or not, so a kernel is compiled only once.
+    types = tuple(
+        numba.int64 if dtype is None else numba.types.Array(numba.from_dtype(dtype), 1, "C", readonly=True)
+        for dtype in signature
+    )
+    if len(_digests_seen) == 1:  # otherwise this process may hold a mix of old and new code
+        with suppress(RuntimeError, OSError):  # numba has no folder to write to, or the disk is full
+            return _through_cache(entry, types)
+    _announce_compiling()
+    return cast(Function, numba.njit([types], nogil=True)(entry))
 
 
-def result_count(function: Callable[..., Any]) -> int:
-    result = function.__annotations__["return"]
-    return 0 if result is None else len(get_args(result)) or 1
+def _entry(function: Function, signature: Signature) -> Function:
+    """A function that calls the kernel with views that own no memory, so that loops count no references.
+
+    Numba notices only edits of the file that holds a function, but it names its cache files after the
+    function. So the entry's name holds the digest of all sources, and whatever else changes the machine code.
+    """
+    names = [f"a{index}" for index in range(len(signature))]
+    views = [
+        name if dtype is None else f"carray(pointer({name}.ctypes.data), {name}.size, {name}.dtype)"
+        for name, dtype in zip(names, signature, strict=True)
+    ]
+    scope = {"__name__": __name__, "kernel": function, "carray": numba.carray, "pointer": _pointer}
+    entry = eval(compile(f"lambda {', '.join(names)}: kernel({', '.join(views)})", __file__, "eval"), scope)
+    variant = function.__module__, signature, bool(numba.config.BOUNDSCHECK), os.environ.get("NUMBA_OPT")
+    entry.__qualname__ = f"{function.__name__}_{source_digest()}_{_checksum(repr(variant).encode())}"
+    return cast(Function, entry)
 
 
-def _load(function: Callable[..., Any], signature: Signature) -> Callable[..., Any]:
-    if os.environ.get("NUMBA_BOUNDSCHECK") == "1":
-        from nutch_bridge.kernels.compiler import with_exceptions
+@numba.extending.intrinsic  # type: ignore[untyped-decorator]
+def _pointer(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
 
-        return with_exceptions(function)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(_machine_code(function, signature)))
-    engine.finalize_object()
-    word_types = [ctypes.c_int64] * sum(1 if dtype is None else 2 for dtype in signature)
-    entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p, *word_types)(engine.get_function_address(ENTRY))
-    results_type = ctypes.c_int64 * result_count(function)
-
-    def run(*arguments: Any, _owner: Any = engine) -> Any:
-        words, results = [], results_type()
-        for value in arguments:
-            if isinstance(value, np.ndarray):
-                assert value.ndim == 1
-                assert value.flags.c_contiguous
-                words += [value.ctypes.data, len(value)]
-            else:
-                words.append(value)
-        entry(results, *words)
-        return results[0] if len(results) == 1 else tuple(results)
-
-    return run
+    return numba.types.voidptr(address), generate
 
 
-def _machine_code(function: Callable[..., Any], signature: Signature) -> bytes:
-    """From the cache, behind its digest. If the cache is damaged or not writable, it is compiled each time."""
-    name = hashlib.sha256(repr((_sources(), llvmlite.__version__, llvm.get_process_triple(), signature)).encode())
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "nutch-bridge")
-    path = folder / f"{function.__module__}.{function.__name__}.{name.hexdigest()[:16]}"
-    with contextlib.suppress(OSError):
-        stored = path.read_bytes()
-        if hashlib.sha256(stored[_DIGEST_SIZE:]).digest() == stored[:_DIGEST_SIZE]:
-            return stored[_DIGEST_SIZE:]
+def _through_cache(entry: Function, types: tuple[Any, ...]) -> Function:
+    """Load the entry from numba's cache, or compile it into the cache.
 
-    from nutch_bridge.kernels.compiler import compile_kernel
+    Numba would run damaged machine code, so a checksum of its files is kept beside them.
+    """
+    folder, name = Path(numba.njit(cache=True)(entry).stats.cache_path), entry.__qualname__
+    checksum_file = folder / f"jit.{name}.checksum"
 
-    code = compile_kernel(function, signature)
-    with contextlib.suppress(OSError):
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        path.write_bytes(hashlib.sha256(code).digest() + code)
-    return code
+    def checksum() -> bytes:
+        return _checksum(b"".join(map(Path.read_bytes, sorted(folder.glob(f"jit.{name}*.nb?"))))).encode()
+
+    with FileLock(folder / f"jit.{name}.lock", _LOCK_SECONDS):
+        expected = checksum_file.read_bytes() if checksum_file.exists() else None
+        if checksum() != expected:
+            _announce_compiling()
+            for path in folder.glob("jit.*_*_*"):
+                if source_digest() not in path.name or (name in path.name and path.suffix != ".lock"):
+                    path.unlink(missing_ok=True)  # of another version of the bridge, or damaged
+        compiled = numba.njit([types], nogil=True, cache=True)(entry)
+        if compiled.stats.cache_misses:
+            checksum_file.write_bytes(checksum())
+    return cast(Function, compiled)
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 @cache
-def _sources() -> str:
-    """A digest of every module that has kernels or subroutines, as a kernel may use any of them."""
-    packages = (files("nutch_bridge") / name for name in ("kernels", "hadoop", "nutch", "scanning", "records"))
-    sources = sorted(file.read_bytes() for package in packages for file in package.iterdir() if file.is_file())
-    return hashlib.sha256(b"".join(source for source in sources if b"nutch_bridge.kernels" in source)).hexdigest()
+def _announce_compiling() -> None:
+    log.info("Compiling the readers for this machine, which takes a few seconds.", extra={"for_user": True})

@@ -17,7 +17,10 @@ from nutch_bridge.kernels.strings import MAX_BYTES, Positions, Strings, from_lay
 
 Numbers = NDArray[np.int32]
 Slots = NDArray[np.int64]
-"""A hash table. A slot is 0, or half of a name's hash and then its number plus 1. The hash's salt comes last."""
+"""A hash table, followed by one word of salt for the hash.
+
+An empty slot is 0. A used slot has a name's 32-bit hash in its high half, and the name's number plus 1 in its low half.
+"""
 ABSENT = -1
 
 _MIX = 0x2545_F491_4F6C_DD1D
@@ -78,7 +81,7 @@ def _new_slots(count: int) -> Slots:
 
 
 def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
-    """The array, or a longer copy that ends in zeros. Those take no memory until they are written."""
+    """The array if it is long enough, or else a copy padded with zeros, which take no memory until written."""
     if len(array) >= length:
         return array
     longer = np.zeros(max(length, 4 * len(array)), array.dtype)
@@ -90,7 +93,7 @@ def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
 def _look_up(
     text: Bytes, offsets: Positions, numbers: Numbers, count: int, slots: Slots, known: Bytes, known_offsets: Positions
 ) -> int:
-    """Fill `numbers`. Unless `count` is ABSENT, new names are kept and numbered from there; gives the next number."""
+    """Fill `numbers`. New names are added and numbered from `count`, unless that is ABSENT. Returns the new count."""
     for index in range(len(numbers)):
         start, size = wide(offsets[index]), wide(offsets[index + 1] - offsets[index])
         number, slot, mark = locate(text, start, size, slots, known, known_offsets)
@@ -107,9 +110,9 @@ def _look_up(
 def locate(
     text: Bytes, start: int, size: int, slots: Slots, known: Bytes, known_offsets: Positions
 ) -> tuple[int, int, int]:
-    """A name's number or ABSENT, the slot that has it or is free for it, and its half hash."""
+    """Returns a name's number or ABSENT, the slot in which the name is or belongs, and the name's hash."""
     value, pos = slots[len(slots) - 1] + size, 0
-    while pos < size:  # word by word, of which the last may overlap the one before
+    while pos < size:  # eight bytes at a time; the last eight may overlap the previous eight
         value = (value ^ (i64(text, start + min(pos, size - 8)) if size >= 8 else u8(text, start + pos))) * _MIX
         value ^= value >> 32 & _LOW_HALF
         pos += 8 if size >= 8 else 1

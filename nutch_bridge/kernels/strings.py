@@ -13,11 +13,11 @@ Positions = NDArray[np.int32]
 Strings: TypeAlias = pa.BinaryArray | pa.StringArray
 
 MAX_BYTES = (1 << 31) - 1
-"""Of the values of one array together. That is about 100 million host names."""
+"""The most that the values of one array can take together: about 100 million host names."""
 
 
 def layout_of(values: Strings) -> tuple[Bytes, Positions]:
-    """The bytes of an array, and where in them each value starts and the last ends."""
+    """An array's bytes and offsets. Value i runs from `offsets[i]` up to `offsets[i + 1]`."""
     if not len(values):
         return as_bytes(b""), np.zeros(1, np.int32)
     _, offsets, data = values.buffers()
@@ -29,11 +29,6 @@ def from_layout(text: Bytes, offsets: Positions, kind: Any = None) -> Strings:
     return pa.Array.from_buffers(
         kind or pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(text)]
     )
-
-
-def end_to_end(values: Strings) -> memoryview:
-    text, offsets = layout_of(values)
-    return text[offsets[0] : offsets[-1]].data
 
 
 def gather(buf: Bytes, starts: Positions, ends: Positions) -> pa.BinaryArray:
@@ -51,13 +46,8 @@ def _gather(buf: Bytes, starts: Positions, offsets: Positions, text: Bytes) -> N
         copy(buf, starts[index], text, offsets[index], offsets[index + 1] - offsets[index])
 
 
-def are_null(values: pa.Array) -> NDArray[np.bool_]:
-    nulls = values.is_null()
-    return np.unpackbits(as_bytes(nulls.buffers()[1]), bitorder="little")[nulls.offset :][: len(nulls)].view(bool)
-
-
 def with_nulls(values: pa.Array, is_null: NDArray[np.bool_]) -> pa.Array:
-    """The same values, of any plain type, but for some. They must be no slice and have no nulls yet."""
+    """The values, with null where `is_null` says so. The array must have a plain type, no nulls and no offset."""
     assert not values.offset
     valid = pa.py_buffer(np.packbits(~is_null, bitorder="little"))
     return pa.Array.from_buffers(values.type, len(values), [valid, *values.buffers()[1:]])

@@ -9,7 +9,7 @@ from nutch_bridge.hadoop.configuration import Configuration, ConfigurationError,
 _PROPERTY_FILES = ("nutch-default.xml", "nutch-site.xml")
 _WRITERS_FILE = "index-writers.xml"
 _DEFAULT_PLUGINS = "index-basic|indexer-solr"
-"""Those of Nutch's defaults that matter here, for a directory that leaves `nutch-default.xml` to Nutch's jar."""
+"""Nutch's default plugins that matter here. Used if the directory has no `nutch-default.xml`."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class NutchConf:
 
     @property
     def writers_file(self) -> Path | None:
-        """Nutch has had one since 1.15."""
+        """The file that configures the index writers. None if there is none, as before Nutch 1.15."""
         name = self.properties.get("indexer.indexwriters.file", _WRITERS_FILE)
         return self.folder / name if name != _WRITERS_FILE or (self.folder / name).exists() else None
 

@@ -13,9 +13,6 @@ from nutch_bridge.kernels.jit import Bytes, Rows, kernel, scratch
 
 CLASS = "org.apache.nutch.protocol.Content"
 
-HEAD = 512
-"""Beyond two copies of the key, this is nearly always enough to reach the size."""
-
 
 def body_sizes(records: Records) -> NDArray[np.int64]:
     sizes = scratch(len(records), np.int64)

@@ -75,7 +75,7 @@ DATUM = np.dtype(
     ],
     align=True,
 )
-"""A decoded CrawlDatum. A number that the metadata lacks is -1."""
+"""A decoded CrawlDatum. A field that comes from the metadata is -1 if the metadata lacks it."""
 
 _PST, _RS, _NGT = as_bytes(b"_pst_"), as_bytes(b"_rs_"), as_bytes(b"_ngt_")
 _CODE, _CONTENT_TYPE = as_bytes(b"nutch.protocol.code"), as_bytes(b"Content-Type")
@@ -96,7 +96,7 @@ def decode(records: Records) -> Rows:
 
 @kernel
 def _decode(buf: Bytes, spans: Rows, datums: Rows, stack: Stack) -> tuple[int, int]:
-    """How many records were good, and the position at which the next one stopped."""
+    """Returns how many records were decoded and, if the next failed, its position for `metadata.describe`."""
     for index in range(len(spans)):
         pos, end, datum = wide(spans[index].start), wide(spans[index].end), datums[index]
         if end - pos <= _SIGNATURE_AT or u8(buf, pos) != _VERSION:

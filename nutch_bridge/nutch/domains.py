@@ -16,13 +16,13 @@ from nutch_bridge.kernels.memory import u8
 from nutch_bridge.kernels.string_index import ABSENT, Slots, StringIndex, locate
 from nutch_bridge.kernels.strings import Positions, gather, layout_of
 
-# What the list says of an ending: `co.uk`, `*.ck` and `!www.ck`.
+# The kinds of rule in the suffix list, as in `co.uk`, `*.ck` and `!www.ck`.
 _SUFFIX, _WILDCARD, _EXCEPTION = 1, 2, 4
 _DOT = ord(".")
 
 
 def domains_of(hosts: pa.StringArray) -> pa.StringArray:
-    """Each host's domain. An address, a bare suffix or a name under an unlisted one is its own."""
+    """Each host's domain. An IP address, a bare suffix or a name with an unlisted suffix is its own domain."""
     text, offsets = layout_of(hosts)
     endings, rules = _endings()
     starts = scratch(len(hosts), np.int32)
@@ -61,7 +61,7 @@ def _find_domains(
 
 @subroutine
 def _label_before(text: Bytes, start: int, pos: int) -> int:
-    """Where the label starts that ends just before `pos`."""
+    """The start of the label that ends just before `pos`."""
     pos -= 1
     while pos > start and u8(text, pos - 1) != _DOT:
         pos -= 1
@@ -70,7 +70,7 @@ def _label_before(text: Bytes, start: int, pos: int) -> int:
 
 @subroutine
 def _domain_start(text: Bytes, start: int, suffix: int) -> int:
-    """One label before the suffix. For Nutch, a host with an empty label there or further left is its own domain."""
+    """The start of the label before the suffix. As in Nutch, a host with an empty label is its own domain."""
     domain = pos = suffix
     while pos > start:
         label = _label_before(text, start, pos)
@@ -82,7 +82,7 @@ def _domain_start(text: Bytes, start: int, suffix: int) -> int:
 
 @cache
 def _endings() -> tuple[StringIndex, Bytes]:
-    """Every ending of a rule in the ICANN section, and what is said of it. International ones have both spellings."""
+    """Every ending of an ICANN rule, and its kinds of rule. A non-ASCII ending is also listed in Punycode."""
     icann = Path(PSLFILE).read_text("utf-8").partition("===END ICANN DOMAINS===")[0]
     lines = [line for line in icann.splitlines() if line and not line.startswith("//")]
     lines += [".".join(map(_punycode, line.split("."))) for line in lines if not line.isascii()]

@@ -1,8 +1,8 @@
 """HostDatum: the value in a HostDB.
 
 `f32` score, `i64` time of the last DNS check, the homepage as Text, eight counters, the metadata.
-The counters are `i32` up to Nutch 1.15 and `i64` since, and no version byte tells which: a record
-has the layout in which its metadata ends exactly where the record does.
+The counters are `i32` up to Nutch 1.15 and `i64` since, and no version byte tells which. So both
+widths are tried, and the right one makes the metadata end exactly where the record ends.
 """
 
 import numpy as np
@@ -31,7 +31,7 @@ COUNTERS = (
     "gone",
 )
 _COUNTER_COUNT = len(COUNTERS)
-_MAX_COUNT = 1 << 48  # narrow counters and their metadata, read as wide ones, exceed this
+_MAX_COUNT = 1 << 48  # `i32` counters that are misread as `i64` give larger numbers than this
 
 HOST_DATUM = np.dtype(
     [
@@ -55,7 +55,7 @@ def decode(records: Records) -> Rows:
 
 
 def homepages(records: Records, datums: Rows) -> pa.StringArray:
-    """Without logins, and null where there is none."""
+    """Each host's homepage without its login, or null if the host has no homepage."""
     urls = unless_empty(to_text(gather(records.values, datums["homepage_start"], datums["homepage_end"])))
     suspects = pc.match_substring_regex(urls, "@")
     cleaned = [without_login(url) for url in urls.filter(suspects).to_pylist()]
@@ -64,7 +64,7 @@ def homepages(records: Records, datums: Rows) -> pa.StringArray:
 
 @kernel
 def _decode(buf: Bytes, spans: Rows, datums: Rows, stack: Stack) -> tuple[int, int]:
-    """How many records were good, and the position at which the next one stopped."""
+    """Returns how many records were decoded and, if the next failed, its position for `metadata.describe`."""
     for index in range(len(spans)):
         start, end, datum = wide(spans[index].start), wide(spans[index].end), datums[index]
         homepage, pos = read_text(buf, start + 12, end)
@@ -83,7 +83,7 @@ def _decode(buf: Bytes, spans: Rows, datums: Rows, stack: Stack) -> tuple[int, i
 
 @subroutine
 def _read_tail(buf: Bytes, pos: int, end: int, width: int, counters: Rows, stack: Stack) -> int:
-    """Read counters of this width, and give the end of the metadata behind them."""
+    """Read counters of this width, and return the end of the metadata that follows them."""
     map_at = pos + width * _COUNTER_COUNT
     if map_at > end:
         return BROKEN

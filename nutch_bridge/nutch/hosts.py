@@ -24,7 +24,7 @@ _RUN = np.dtype([(name, np.int32) for name in ("first", "stop", "host_start", "h
 
 @dataclass(frozen=True)
 class HostRuns:
-    """A batch of URLs, cut where scheme or authority changes. Sorted URLs give long runs."""
+    """A batch of URLs, cut into runs that share a scheme and an authority. Sorted URLs give long runs."""
 
     names: pa.StringArray
     """Each run's host; empty for URLs that have none."""
@@ -42,7 +42,7 @@ def host_runs(records: Records) -> HostRuns:
 
 
 def host_names(raw: pa.BinaryArray) -> pa.StringArray:
-    """The one spelling of each host."""
+    """Each host in lower case, with no trailing dot."""
     if _are_plain(*layout_of(raw)):
         return raw.view(pa.string())
     names = pc.ascii_rtrim(pc.ascii_lower(to_text(raw)), ".")
@@ -53,7 +53,7 @@ def host_names(raw: pa.BinaryArray) -> pa.StringArray:
 
 @kernel
 def _are_plain(text: Bytes, offsets: NDArray[np.int32]) -> bool:
-    """Whether all are ASCII with no capital, bracket or trailing dot, as Nutch's normalizer leaves nearly all."""
+    """Whether all names are ASCII, with no capital, bracket or trailing dot. Nutch's nearly always are."""
     odd = False
     for pos in range(len(text)):
         odd |= (text[pos] >= 0x80) | ((text[pos] >= _CAPITAL_A) & (text[pos] <= _OPEN))
@@ -112,7 +112,8 @@ def _parse(url: Bytes, pos: int, end: int) -> tuple[int, int, int, int]:
     host_end = start
     while host_end < stop and u8(url, host_end) != (_CLOSE if bracketed else _COLON):
         host_end += 1
-    host_end += bracketed
+    if bracketed:
+        host_end += 1
     if host_end > stop or not _is_port(url, host_end, stop):
         return 0, 0, 0, 0
     protocol = 3 if scheme == _HTTPS else 2 if scheme == _HTTP else 1 if scheme == _FTP else 0
@@ -121,7 +122,7 @@ def _parse(url: Bytes, pos: int, end: int) -> tuple[int, int, int, int]:
 
 @subroutine
 def _read_scheme(url: Bytes, start: int, end: int) -> tuple[int, int]:
-    """A scheme's last seven bytes in lower case, as a number, and the position behind its colon; or 0."""
+    """The scheme as a number (its last seven bytes in lower case, or 0 for none), and the position after its colon."""
     scheme = 0
     for pos in range(start, end):
         byte = u8(url, pos)
@@ -136,7 +137,7 @@ def _read_scheme(url: Bytes, start: int, end: int) -> tuple[int, int]:
 
 @subroutine
 def _is_port(url: Bytes, pos: int, end: int) -> bool:
-    """Whether the rest of an authority is nothing, or a colon and perhaps a Java int from -1 up."""
+    """Whether the text after the host is valid: empty, a colon alone, or a colon and a Java int of -1 or more."""
     if pos == end:
         return True
     if u8(url, pos) != _COLON:

@@ -1,6 +1,6 @@
 """Where the writers in `index-writers.xml` send documents, and with which fields.
 
-Passwords stand beside the addresses, so a parameter is read only by its name, in its writer's function below.
+The file also holds passwords, so each writer's function below picks the parameters that it needs by name.
 """
 
 import re
@@ -33,7 +33,7 @@ class Target:
 
 
 def read_targets(conf: NutchConf, file: Path) -> tuple[list[Target], list[str]]:
-    """The targets of the writers whose plugins are on, and notes on the writers that cannot be followed."""
+    """The targets of the writers whose plugins are on, and notes on the writers whose index is unknown."""
     targets, notes = [], []
     writers = {writer.get("id", ""): writer for writer in read_xml(file, "writers").iter("writer")}
     for writer_id, writer in writers.items():
@@ -54,7 +54,7 @@ def read_targets(conf: NutchConf, file: Path) -> tuple[list[Target], list[str]]:
 
 
 def _parameters(writer: Element) -> _Parameters:
-    """An empty value counts as unset, except for those that are joined into an index's name."""
+    """An empty value counts as unset, except in the parameters that become part of an index's name."""
     given = {parameter.get("name", ""): parameter.get("value", "").strip() for parameter in writer.iter("param")}
     return {name: value for name, value in given.items() if value or name in ("separator", "sink")}
 
@@ -111,7 +111,7 @@ def _elastic(parameters: _Parameters) -> _Places:
 def _elastic_rest(parameters: _Parameters) -> _Places:
     """Each of the `languages` has an index of its own, and all other documents go to the index of the `sink`.
 
-    Nutch does not trim the list, so no document is in a language that has a space beside it.
+    Nutch does not trim the list, so a language that is written with a space matches no document.
     """
     scheme = "https" if parameters.get("https", "").lower() == "true" else "http"
     places = _elastic(parameters | {"scheme": scheme})

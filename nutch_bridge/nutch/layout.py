@@ -23,7 +23,7 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Database:
-    """One generation of a CrawlDb or HostDB, as it was listed."""
+    """One generation (`current` or `old`) of a CrawlDb or HostDB, as it was listed."""
 
     files: File | Folder
     parts: list[Part]
@@ -37,7 +37,7 @@ class Database:
         return not self.location.exists() or listing(self.location) != self.files
 
     def records(self) -> Iterator[Records]:
-        """All of them, part by part."""
+        """All records, part by part."""
         for part in self.parts:
             yield from read_part(part, 0, part.data.size, self.value_class)
         if self.has_changed():
@@ -59,7 +59,7 @@ def crawl_directory(given: Location) -> Location | None:
 
 
 def open_database(given: Location, name: str, *classes: str) -> Database:
-    """List the database `name`, given itself, its crawl directory, a generation of it or one part."""
+    """List the database `name`. `given` is its folder, the crawl directory, `current`, `old` or a single part."""
     kind = " or ".join(_KINDS[accepted] for accepted in classes)
     files = listing(_generation(given, name, kind))
     parts = find_parts(files)

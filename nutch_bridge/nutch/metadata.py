@@ -1,8 +1,9 @@
 """The MapWritable in which a CrawlDatum or HostDatum keeps its metadata.
 
-A count byte and that many (id byte, `u16` length, class name) declare the classes that Hadoop has
-no fixed id for. An `i32` count of entries follows, each a key and a value behind their class's id.
-Values carry no length, so one of a plugin's own class ends wherever the rest of the map begins.
+First come the classes for which Hadoop has no fixed id: a count byte, then for each class an id byte,
+a `u16` length and its name. An `i32` count of entries follows. An entry is a key and a value, each
+after the id of its class. Values carry no length, so the end of a foreign value (a value of a
+plugin's own class) can only be found by searching for the rest of the map.
 """
 
 import numpy as np
@@ -27,16 +28,17 @@ _SIZES[[NULL, BOOLEAN, BYTE, SHORT, FLOAT, INT, LONG, DOUBLE, MD5]] = 0, 1, 1, 2
 MAX_DEPTH = 32
 _MAX_SEARCH = 1 << 20  # steps spent on finding the end of a foreign value
 
-# Positions that are none, beside BROKEN.
-OPAQUE = BROKEN + 1  # a foreign value whose end was not found: the entries behind it are unknown
+# Like BROKEN, these are returned in place of a position.
+OPAQUE = BROKEN + 1  # a foreign value whose end was not found: the entries after it are unknown
 TOO_DEEP = BROKEN + 2
 
 Stack = Rows
+_LEVEL = np.dtype([("map_at", np.int64), ("left", np.int64)])
 
 
 def new_stack() -> Stack:
-    """Room to walk nested maps: for each level, where it starts and how many items are left."""
-    return np.empty(MAX_DEPTH, [("map_at", np.int64), ("left", np.int64)])
+    """Room to walk nested maps: for each level, where its map starts and how many items are left."""
+    return np.empty(MAX_DEPTH, _LEVEL)
 
 
 @subroutine
@@ -54,9 +56,9 @@ def open_map(buf: Bytes, pos: int, end: int) -> tuple[int, int]:
 
 @subroutine
 def next_entry(buf: Bytes, map_at: int, pos: int, end: int, left: int, stack: Stack) -> tuple[int, int, int, int, int]:
-    """Read an entry that has `left` more behind it.
+    """Read one entry, which `left` more entries follow.
 
-    Gives where its key's text starts and ends, then its value's kind, start and end.
+    Returns the start and end of the key's text, then the value's kind, start and end.
     """
     if pos < end and u8(buf, pos) == TEXT:
         key_start, key_end = read_text(buf, pos + 1, end)
@@ -123,7 +125,7 @@ def _skip_plain(buf: Bytes, kind: int, pos: int, end: int) -> int:
 
 @subroutine
 def skip_items(buf: Bytes, map_at: int, pos: int, end: int, items: int, stack: Stack) -> int:
-    """Skip so many keys and values, nested maps included."""
+    """Skip `items` items, nested maps included. A key is one item, and a value is another."""
     depth = 0
     while items or depth:
         if not items:
@@ -151,7 +153,7 @@ def skip_items(buf: Bytes, map_at: int, pos: int, end: int, items: int, stack: S
 
 @subroutine
 def _skip_composite(buf: Bytes, map_at: int, pos: int, end: int, left: int, stack: Stack) -> int:
-    """Skip a map, or a foreign value: up to the first place from which `left` entries fill the rest."""
+    """Skip a map or a foreign value. A foreign value ends where `left` entries would exactly fill the rest."""
     after = skip_items(buf, map_at, pos, end, wide(1), stack)
     if after != OPAQUE:
         return after

@@ -7,7 +7,7 @@ _CHARACTER = r"[!$&-\-0-;=@-Z_a-z~]|%(?:[0189A-F][0-9A-F]|2[0-9A-CF]|3[A-F]|[46]
 _SEGMENT = rf"\.*(?:{_CHARACTER})(?:{_CHARACTER}|\.)*"
 _SITE = "https?://[a-z0-9._-]+"
 NORMAL = rf"^{_SITE}/(?:{_SEGMENT}/)*(?:{_SEGMENT})?(?:\?(?:{_CHARACTER}|[./?])*)?$"
-"""Matches most URLs that `normalize` leaves as they are, and no others. Arrow can run it."""
+"""Matches most URLs that `normalize` leaves as they are, and no others. Arrow's regex engine accepts it."""
 LACKS_SLASH = f"^{_SITE}$"
 """Matches URLs to which `normalize` only adds a slash."""
 
@@ -44,7 +44,7 @@ def _escaped(file: str) -> str:
 
 
 def _respelled(found: re.Match[str]) -> str:
-    """`quote` spares just the letters, digits and `-._~`, which are also those that Nutch unescapes."""
+    """`quote` leaves only letters, digits and `-._~` unescaped, which are the characters that Nutch unescapes."""
     return quote(bytes.fromhex(found[1]) if found[1] else found[0], safe="" if found[1] else "%")
 
 
@@ -60,6 +60,6 @@ def _without_dot_segments(file: str) -> str:
             elif segment not in ("", "."):
                 kept.append(segment)
                 is_folder = False
-        path = "".join(f"/{segment}" for segment in kept) + "/" * is_folder
+        path = "".join(f"/{segment}" for segment in kept) + ("/" if is_folder else "")
         file = re.sub(r"^(?=/\.\.(?:/|$))(?:/\.\.)+", "", path + mark + query)
     return file if file.startswith("/") else f"/{file}"

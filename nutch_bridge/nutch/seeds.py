@@ -27,7 +27,7 @@ class Seeds:
     """Distinct and sorted, spelled as Nutch's basic normalizer would store them."""
     notes: tuple[str, ...]
     typed_logins: Mapping[str, str] = field(repr=False)
-    """For a URL that was typed with a login, that text. Nutch can take part of a password for the host or the path."""
+    """The original text of each URL that had a login. Nutch can mistake part of a password for the host or path."""
 
     def printable(self, row: int) -> str:
         """A seed without its secrets."""
@@ -45,7 +45,7 @@ def read_seeds(location: Location) -> Seeds:
     typed_logins: dict[str, str] = {}
     for entry in entries:
         if not isinstance(entry, File):
-            notes.append(f"{entry.location} is a directory, and Nutch reads no seeds from those.")
+            notes.append(f"{entry.location} is a directory, and Nutch reads no seeds from subdirectories.")
             continue
         rejected: list[int] = []
         for first_line, lines in _read_lines(entry.location):
@@ -69,7 +69,7 @@ def read_seeds(location: Location) -> Seeds:
 
 
 def _read_lines(file: Location) -> Iterator[tuple[int, list[str]]]:
-    """Batches of lines, each with the number of its first."""
+    """Batches of lines, each with the number of its first line."""
     compression = _COMPRESSION.get(PurePosixPath(file.path).suffix)
     with (
         file.reading(),
@@ -88,7 +88,7 @@ def _read_lines(file: Location) -> Iterator[tuple[int, list[str]]]:
 def _parse(lines: list[str]) -> tuple[pa.StringArray, dict[str, str], list[int]]:
     """The URLs, the text of those typed with a login, and the indexes of lines that hold no URL.
 
-    Few lines need a closer look than Arrow's.
+    Arrow handles the lines that are already normal, so only a few go through `normalize`.
     """
     fields = pc.split_pattern(pa.array(lines, pa.string()), "\t", max_splits=1)
     texts = pc.utf8_trim(pc.list_element(fields, 0), _BLANKS)

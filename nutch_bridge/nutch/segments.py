@@ -84,7 +84,7 @@ class Segment:
         if not self.outputs:
             return dict.fromkeys(_OUTPUTS, f"{self.path} has no crawl_generate. {_UNFINISHED}")
         signs = {name: sign for name, folder in self.outputs.items() if (sign := _sign_of_work(folder))}
-        if "_temporary" in self.folder.entries:  # of the fetcher or the parser, and either may write any of these
+        if "_temporary" in self.folder.entries:  # the fetcher's or the parser's; both write to these outputs
             signs |= dict.fromkeys(_FETCH_AND_PARSE, f"{self.path}/_temporary exists")
         return {name: f"{sign}. {_UNFINISHED}" for name, sign in signs.items()}
 
@@ -111,7 +111,7 @@ def _sign_of_work(output: Folder) -> str | None:
 
 
 def find_segments(location: Location) -> tuple[list[Segment], dict[str, str]]:
-    """The segments in a directory, by name. Also the reason for each other folder that is unreadable and may be one."""
+    """The segments in a directory, sorted by name, and the error of each unreadable folder that may be a segment."""
     top = partial_listing(location, levels=2)
     if isinstance(top, File):
         raise CrawlError(f"{location} is a file, not a directory of segments")
@@ -126,11 +126,11 @@ def find_segments(location: Location) -> tuple[list[Segment], dict[str, str]]:
 
 
 def _distinct_folders(top: Folder) -> list[Folder]:
-    """By name, and each once: a link such as `latest` is only another name for a segment."""
+    """The folders, sorted by name. A link such as `latest` is left out if its target is listed too."""
     folders = {name: entry for name, entry in top.visible().items() if isinstance(entry, Folder)}
     folders.pop("lost+found", None)
     links = links_in(top.location)
-    for name in filter(_NAME.fullmatch, links - top.entries.keys()):  # as to a disk that is not mounted
+    for name in filter(_NAME.fullmatch, links - top.entries.keys()):  # broken links, as to an unmounted disk
         folders[name] = Folder(top.location / name, fault=f"{top.location / name} is a broken link")
     by_target: dict[str, str] = {}
     for name in sorted(folders, key=lambda name: (name in links, not _NAME.fullmatch(name), name)):

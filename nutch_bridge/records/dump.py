@@ -33,7 +33,7 @@ _HOSTDB_SCHEMA = pa.schema(
 
 @dataclass(frozen=True)
 class Dump:
-    """A record is kept if it is of one of the domains or hosts, and has one of the statuses, where any are given."""
+    """Keeps the records that are on one of the domains or hosts and have one of the statuses. Empty means any."""
 
     database: Database
     domains: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Dump:
         return (_HOSTDB_SCHEMA if self._is_hostdb else crawldb.SCHEMA).append(pa.field("metadata", pa.json_()))
 
     def convert(self, records: Records) -> pa.RecordBatch:
-        """One batch of `database.records()`. Several may be converted at once."""
+        """Convert one batch of `database.records()`. Several threads may call this at once."""
         if self.domains or self.hosts or self.statuses:
             records = replace(records, spans=records.spans[self._keeps(records)])
         if self._is_hostdb:

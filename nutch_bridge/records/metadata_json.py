@@ -41,10 +41,10 @@ _RANGE = np.dtype([("start", np.int32), ("end", np.int32)])
 
 
 def metadata_json(buf: Bytes, starts: Positions, ends: Positions) -> Json:
-    """An object for each map, which a decoder has checked. An empty range is an empty map.
+    """A JSON object for each map. A decoder must have checked the maps. An empty range is an empty map.
 
-    Bytes, and values of a plugin's own class, are given in hex. If such a value hides the entries
-    behind it, they are part of its hex.
+    Bytes, and values of a plugin's own class, are given in hex. If the end of a plugin's value cannot
+    be found, its hex includes the entries that follow.
     """
     starts, ends = np.ascontiguousarray(starts), np.ascontiguousarray(ends)
     entries, offsets = scratch(int((ends - starts).sum()) // 2, _ENTRY), scratch(len(starts) + 1, np.int32)
@@ -55,7 +55,7 @@ def metadata_json(buf: Bytes, starts: Positions, ends: Positions) -> Json:
     members = [joined(_texts(buf, some["key_start"], some["key_end"]), ":", _values(buf, some)) for some in by_kind]
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
-    return grouped(pa.concat_arrays(members), places, offsets, b"{}")
+    return grouped(pa.concat_arrays(members).take(places), offsets, "{}")
 
 
 def _values(buf: Bytes, entries: Rows) -> pa.Array:
@@ -74,7 +74,7 @@ def _values(buf: Bytes, entries: Rows) -> pa.Array:
             return metadata_json(buf, starts, ends)
         case kinds.PROTOCOL_STATUS:
             return _protocol_statuses(buf, np.ascontiguousarray(starts), ends)
-    return gather(buf, starts + 4 * (kind == kinds.BYTES), ends)
+    return gather(buf, starts + 4 if kind == kinds.BYTES else starts, ends)  # BYTES starts with its length
 
 
 def _numbers(buf: Bytes, starts: Positions, code: str) -> pa.Array:
@@ -97,7 +97,7 @@ def _protocol_statuses(buf: Bytes, starts: Positions, ends: Positions) -> Json:
                 "code": pa.array(buf[starts + 1]),
                 "name": _PROTOCOL_NAMES.take(buf[starts + 1]),
                 "last_modified": _numbers(buf, starts + 2, "i8"),
-                "args": grouped(texts, np.arange(len(args), dtype=np.int32), offsets, b"[]"),
+                "args": grouped(texts, offsets, "[]"),
             }
         )
     )

@@ -25,7 +25,7 @@ OTHER_TYPES = "(others)"
 def assemble(
     crawl_id: str, started: datetime, reading: Reading, seeds: Seeds | None, threads: int | None
 ) -> CrawlCatalog:
-    """Uses up the reading: its CrawlDb's tally goes on to take the other sources."""
+    """Changes `reading`: to save memory, the other sources are added into the CrawlDb's tally."""
     inputs, crawldb, hostdb = reading.inputs, reading.crawldb, reading.hostdb
     coverage = reading.coverage.with_states(seeds="read" if seeds else "ignored")
     has_segments = coverage.sources["segments"] == "read"
@@ -85,14 +85,14 @@ def _counted_by(crawldb: Summary) -> set[str]:
 
 
 def _has_no_codes(crawldb: Summary) -> bool:
-    """Whether URLs were tried, and not one has an HTTP code. A time-out then looks like a 5xx."""
+    """Whether URLs were tried, but none has an HTTP code. A 5xx then cannot be told from a time-out."""
     rows = crawldb.hosts.rows
     untried = rows["unfetched_count"].sum() - rows["retry_count"].sum()
     return rows["url_count"].sum() > untried and all(name != "http_code" for name, _ in crawldb.breakdowns)
 
 
 def _refuse_fetch_output(reading: Reading, totals: dict[str, Any]) -> None:
-    """A segment's `crawl_fetch` has the same classes as a CrawlDb, and only its statuses tell."""
+    """A segment's `crawl_fetch` has the same classes as a CrawlDb, so only the statuses tell them apart."""
     if reading.inputs.crawldb and 0 < totals["other_status_count"] == totals["url_count"]:
         raise CrawlError(
             f"{reading.inputs.crawldb.location} is not a CrawlDb: no record has a CrawlDb's status. "

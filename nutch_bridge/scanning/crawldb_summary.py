@@ -32,27 +32,26 @@ COUNTED = (
     "max_score",
     "last_fetch_time",
     "protocol_rank",
-    UNCODED := "uncoded_count",  # URLs whose server replied, with a code that the CrawlDb does not have
+    UNCODED := "uncoded_count",  # URLs whose server replied, but whose HTTP code was not stored
 )
 HOST_ROW = row_type(
     *COUNTED, *FAILURES, RECORDS, "first_fetch_time", "segment_page_count", "segment_count", "stored_bytes"
 )
-"""With room for the other sources, so that the largest tally never has to be copied."""
+"""Has fields for the other sources too, so that they can be added without copying the CrawlDb's tally."""
 
 OPAQUE = ("metadata", "opaque")
-"""Among a summary's breakdowns, the URLs of whose metadata a plugin's classes hide a part."""
+"""The key in a summary's breakdowns that counts the URLs whose metadata is partly hidden by a plugin's classes."""
 
 _TYPE = np.dtype([("start", np.int32), ("end", np.int32), ("urls", np.int32)])
 _TYPES_COMPARED = 32
 _FETCHED_RANK = len(PROTOCOLS)  # a scheme that gave a page outranks any that did not
-_SLOWEST = RESPONSE_FLOORS[-1]
 
 
 def summarize_crawldb(batches: Iterable[Records], now: int, seeds: StringIndex | None) -> Summary:
     """`now` is in epoch milliseconds; a fetch cannot have happened after it."""
     summary = Summary(Tally(HOST_ROW))
     breakdowns = summary.breakdowns
-    codes, responses = np.zeros(1000, np.int64), np.zeros(_SLOWEST + 1, np.int64)
+    codes, responses = np.zeros(1000, np.int64), np.zeros(RESPONSE_FLOORS[-1] + 1, np.int64)
     for records in batches:
         datums, hosts = nutch.decode(records), host_runs(records)
         numbers, types = summary.hosts.place(hosts.names), scratch(len(records), _TYPE)
@@ -92,9 +91,9 @@ def _count(
     responses: Words,
     types: Rows,
 ) -> tuple[int, int]:
-    """Count each run into the row of its number, and into the histograms.
+    """Count each run of URLs into its host's row, `rows[numbers[run]]`, and into the histograms.
 
-    Gives how many content types it listed, and how many datums were opaque.
+    Returns how many entries of `types` were filled, and how many datums were opaque.
     """
     listed = opaque = 0
     for index in range(len(runs)):
@@ -119,7 +118,7 @@ def _count(
             if datum.response_ms >= 0:
                 row.response_count += 1
                 row.response_ms_total += datum.response_ms
-                responses[min(datum.response_ms, _SLOWEST)] += 1
+                responses[min(datum.response_ms, len(responses) - 1)] += 1
             start, end = wide(datum.content_type_start), wide(datum.content_type_end)
             if start < end:
                 listed += _count_type(values, start, end, types, wide(listed))
@@ -129,7 +128,7 @@ def _count(
 
 @subroutine
 def _count_type(values: Bytes, start: int, end: int, types: Rows, listed: int) -> bool:
-    """Count a content type with its equal among the first few, or list it and say so."""
+    """Count a content type in one of the first entries of `types`, or else append it. Returns whether it is new."""
     for index in range(listed):
         known = types[index]
         if known.end - known.start == end - start and same(values, start, values, wide(known.start), end - start):
@@ -143,7 +142,7 @@ def _count_type(values: Bytes, start: int, end: int, types: Rows, listed: int) -
 
 @subroutine
 def _count_status(row: Any, datum: Any) -> bool:
-    """Gives whether the URL's last fetch gave a page."""
+    """Count the URL under its status. Returns whether its last fetch gave a page."""
     status = datum.status
     if status == nutch.DB_UNFETCHED:
         row.unfetched_count += 1
@@ -179,7 +178,7 @@ def _has_own_code(datum: Any) -> bool:
     """Whether the HTTP code is the reply to this URL's last attempt.
 
     A redirect target inherits its source's metadata, and an attempt with no reply, such as a
-    time-out or a robots denial, leaves the code of the one before.
+    time-out or a robots denial, keeps the previous attempt's code.
     """
     if datum.http_code < 0 or datum.protocol_code == nutch.ROBOTS_DENIED:
         return False

@@ -1,4 +1,4 @@
-"""What the operator says of a crawl, because its directory does not: its indexes and its agent."""
+"""A crawl's indexes and agent, which the operator declares because the crawl directory does not record them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ def _index(targets: list[Target]) -> Index:
 
 
 def _agent(properties: Configuration) -> Agent:
-    """These are all the properties that leave the configuration. Up to Nutch 1.18 the allowlist is a whitelist."""
+    """No other property is copied into the catalog. Up to Nutch 1.18, the allowlist is named whitelist."""
 
     def text(name: str) -> str:
         return " ".join(properties.get(name).split())

@@ -31,7 +31,7 @@ _FROM_SEGMENTS = {
 
 @dataclass
 class Hosts:
-    """Takes the sources in turn. One that was read and does not mention a host has counted none for it."""
+    """Combines the sources, one after another. If a source was read and lacks a host, the host's counts are 0."""
 
     tally: Tally = field(default_factory=lambda: Tally(crawldb_summary.HOST_ROW))
     known: set[str] = field(default_factory=set)
@@ -41,7 +41,7 @@ class Hosts:
     homepages: Sequence[pa.RecordBatch] = ()
 
     def add_hosts(self, hostdb: Tally) -> int:
-        """Add the new hosts for which a HostDB counts URLs, since it keeps all that it ever saw. Gives how many."""
+        """Add a HostDB's hosts, and return how many were new. Hosts without URLs are history, and are left out."""
         before = len(self.tally)
         self.tally.place(hostdb.names.array().filter(hostdb.rows["url_count"] > 0))
         return len(self.tally) - before
@@ -61,7 +61,7 @@ class Hosts:
         self.known.update(columns)
 
     def add_details(self, hostdb: Summary) -> None:
-        """What only a HostDB knows, for the hosts that are here by now."""
+        """Add the failures and homepages, which only a HostDB has, to the hosts that were added so far."""
         numbers = self.tally.names.find(hostdb.hosts.names.array())
         merge(hostdb.hosts.rows[[*FAILURES, RECORDS]], numbers, self.tally.rows)
         self.known.update((*FAILURES, RECORDS))
@@ -77,7 +77,7 @@ class Hosts:
             urls = pages["homepage_url"].take(pc.index_in(hosts["hostname"], pages["hostname"]))
             hosts = hosts.set_column(hosts.column_names.index("homepage_url"), "homepage_url", urls)
 
-        domains = StringIndex(pa.array([""]))  # the row without a host is the only one that keeps its 0
+        domains = StringIndex(pa.array([""]))  # number 0 is for the URLs without a host
         domain_of = np.zeros(len(self.tally), np.int32)
         domain_of[order] = domains.add(hosts["domain"].combine_chunks())
         rows, order = merged(self.tally.rows, domain_of, len(domains)), _sorted(domains.array())
@@ -116,13 +116,13 @@ def _null_for_zero(counts: pa.Array, is_inexact: Any) -> pa.Array:
 
 
 def _sorted(names: pa.StringArray) -> Numbers:
-    """The order of distinct names, without the empty one."""
+    """The indexes that sort distinct names, leaving out the empty name."""
     order: Numbers = pc.sort_indices(names).to_numpy().astype(np.int32)
     return order[1:] if len(order) and not names[order[0]].as_py() else order
 
 
 def count_differing(hostdb: Tally, crawldb: Tally) -> int:
-    """For how many hosts of both the counts differ."""
+    """How many hosts are in both databases with different counts."""
     numbers = crawldb.names.find(hostdb.names.array())
     in_both = numbers != ABSENT
     differs = [hostdb.rows[name][in_both] != crawldb.rows[name][numbers[in_both]] for name in COUNTS[1:]]

@@ -27,7 +27,7 @@ FAILURES = ("dns_failures", "connection_failures")
 """What only a HostDB counts."""
 
 RECORDS = "hostdb_records"
-"""Tells a host with no failures from one that the HostDB lacks."""
+"""Counts a host's records, so that a host with no failures can be told from a host that the HostDB lacks."""
 
 _ROW = row_type(*COUNTS, *FAILURES, RECORDS)
 

@@ -1,6 +1,6 @@
 """Finding and listing what a scan reads.
 
-What was named and cannot be read is an error. What was only found beside the CrawlDb becomes a gap in the coverage.
+An unreadable input is an error if the user named it. If it was only found beside the CrawlDb, it is a coverage gap.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class Inputs:
     hostdb_required: bool
     segments: list[Segment]
     coverage: Coverage
-    """As it will be if all that was listed can be read."""
+    """The scan's coverage, provided that everything listed can be read."""
 
     @property
     def databases(self) -> dict[str, Database]:

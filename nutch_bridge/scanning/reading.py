@@ -30,7 +30,7 @@ class Reading:
 def read_inputs(
     inputs: Inputs, plan: SegmentPlan, context: ScanContext, runner: Runner, progress: Progress
 ) -> Reading | None:
-    """None if a database was replaced meanwhile, since the splits may then be of two generations."""
+    """None if a database was replaced meanwhile, since the records may then be a mix of old and new."""
     required = {"crawldb", "hostdb"} if inputs.hostdb_required else {"crawldb"}
     tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, context)]
     tasks += [task for segment in inputs.segments for task in plan.tasks(segment, context)]
@@ -47,7 +47,7 @@ def read_inputs(
         else:
             coverage = coverage.with_gap(Gap("hostdb", str(result))).with_states(hostdb="unread")
 
-    # A segment's outputs are counted together, so one that fails means counting the others again.
+    # A segment's outputs share one summary. If an output fails, the others are counted again without it.
     while failed := [s for s in inputs.segments if s.path in outcomes and outcomes[s.path].failed_kind]:
         for segment in failed:
             outcome = outcomes.pop(segment.path)

@@ -29,9 +29,9 @@ def sightings(seeds: StringIndex, records: Records, datums: Rows) -> Words:
 
 
 def seed_statuses(seeds: Seeds, sighted: Iterable[Words]) -> tuple[dict[str, int], dict[str, str]]:
-    """The seeds by status, and the status of the worst few that gave no page.
+    """The number of seeds with each status, and the status of up to MAX_TROUBLED seeds that gave no page.
 
-    Seeds that differ only in their secrets are numbered. A digest of a secret would let a reader test guesses.
+    Seeds that differ only in their secrets get a running number, since a digest would let a reader guess the secret.
     """
     statuses = np.full(len(seeds.urls), _NOT_FOUND, np.int16)
     for found in sighted:

@@ -7,8 +7,7 @@ import numpy as np
 
 from nutch_bridge.catalog.metrics import SEGMENT_METRICS
 from nutch_bridge.errors import FormatError
-from nutch_bridge.hadoop.records import Records
-from nutch_bridge.hadoop.sequencefile import WHOLE
+from nutch_bridge.hadoop.records import Extent, Records
 from nutch_bridge.kernels.jit import Rows, kernel
 from nutch_bridge.kernels.string_index import Numbers
 from nutch_bridge.nutch import content
@@ -26,20 +25,19 @@ class Output:
     """How one output of a segment is counted."""
 
     value_class: str
-    head: int
-    """How many bytes of each value it asks `read_split` for."""
+    extent: Extent
     count: Callable[[Records, Rows, Numbers, Rows], None]
-    """Counts each run of hosts into the row of its number."""
-    counts: tuple[str, ...]
-    """What is unknown of a segment without this output."""
+    """Takes records, their runs of one host, each run's row number, and the rows to count into."""
+    metrics: tuple[str, ...]
+    """The metrics that are unknown for a segment without this output."""
 
 
-def summarize_output(name: str, read: Callable[[str, int], Iterable[Records]]) -> Summary:
+def summarize_output(name: str, read: Callable[[str, Extent], Iterable[Records]]) -> Summary:
     output = OUTPUTS[name]
     try:
-        return _summarize(output, read(output.value_class, output.head))
-    except FormatError:  # a value needed more than its head, or else this fails again
-        return _summarize(output, read(output.value_class, WHOLE))
+        return _summarize(output, read(output.value_class, output.extent))
+    except FormatError:  # perhaps the start of a value was too short; a damaged file fails again
+        return _summarize(output, read(output.value_class, "values"))
 
 
 def _summarize(output: Output, batches: Iterable[Records]) -> Summary:
@@ -52,7 +50,7 @@ def _summarize(output: Output, batches: Iterable[Records]) -> Summary:
 
 
 def _count_generated(records: Records, runs: Rows, numbers: Numbers, rows: Rows) -> None:
-    # A segment's name is in the time zone of the JVM, which is not recorded, so the records tell the time.
+    # The time comes from the records, because the time in a segment's name is in an unknown time zone.
     _tally_generated(nutch.decode(records), runs, numbers, rows)
 
 
@@ -103,8 +101,8 @@ def _count_bytes(records: Records, runs: Rows, numbers: Numbers, rows: Rows) -> 
 _ATTEMPTS = ("attempted_count", "succeeded_count", "redirected_count", "failed_count", "robots_denied_count")
 
 OUTPUTS = {
-    "crawl_generate": Output(nutch.CLASS, WHOLE, _count_generated, ("generated_count",)),
-    "crawl_fetch": Output(nutch.CLASS, WHOLE, _count_fetched, (*_ATTEMPTS, "linked_count")),
-    "parse_data": Output(PARSE_DATA_CLASS, 0, _count_parsed, ("parsed_count",)),
-    "content": Output(content.CLASS, content.HEAD, _count_bytes, ("stored_bytes",)),
+    "crawl_generate": Output(nutch.CLASS, "values", _count_generated, ("generated_count",)),
+    "crawl_fetch": Output(nutch.CLASS, "values", _count_fetched, (*_ATTEMPTS, "linked_count")),
+    "parse_data": Output(PARSE_DATA_CLASS, "keys", _count_parsed, ("parsed_count",)),
+    "content": Output(content.CLASS, "value starts", _count_bytes, ("stored_bytes",)),
 }

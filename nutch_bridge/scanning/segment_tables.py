@@ -33,7 +33,7 @@ Group = tuple[list[Segment], list[Tally]]
 class SegmentPlan:
     with_bytes: bool = False
     previous: CrawlCatalog | None = None
-    """A segment that it has read whole, and that has not changed, is not read again."""
+    """An earlier catalog. A segment that was fully read for it, and has not changed, is not read again."""
     threads: int | None = None
     _failures: dict[str, dict[str, str]] = field(default_factory=dict)
     """By the segment's name: each output that turned out to be unreadable, and why."""
@@ -83,7 +83,7 @@ class SegmentPlan:
         totals, hosts = to_columns(merged(rows, segment_of, len(segments)), numbers), to_columns(rows, order)
         for name, output in OUTPUTS.items():
             was_read = np.array([name in self._outputs(segment) for segment in segments])
-            for count in output.counts:
+            for count in output.metrics:
                 totals[count] = pc.if_else(was_read, totals[count], None)
                 hosts[count] = pc.if_else(was_read[segment_of[order]], hosts[count], None)
         totals |= {
@@ -105,13 +105,13 @@ class SegmentPlan:
         return segment.faults | self._failures.get(segment.name, {})
 
     def _outputs(self, segment: Segment) -> list[str]:
-        """Those that are counted. A segment without `content` stores 0 bytes."""
+        """The outputs that are counted. A segment without `content` stores 0 bytes."""
         wanted = [name for name in OUTPUTS if (self.with_bytes if name == "content" else name in segment.outputs)]
         unread = self._unread(segment)
         return [name for name in wanted if name not in unread]
 
     def _fingerprint(self, segment: Segment) -> str | None:
-        """Stands for all that decides a segment's rows. A segment that was not read whole has none."""
+        """A digest of everything that a segment's rows depend on. None if part of the segment was not read."""
         if self._unread(segment):
             return None
         causes = (segment.fingerprint, self.with_bytes, source_digest(), suffix_list_digest())
@@ -124,7 +124,7 @@ class SegmentPlan:
 
 
 def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[Group]:
-    """Small segments go together, as there may be thousands."""
+    """Group small segments, because there may be thousands and each group has a fixed cost."""
     members, tallies, rows = [], [], 0
     for segment in segments:
         summary = summaries.pop(segment.path, None)
@@ -139,7 +139,7 @@ def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[
 
 
 def _by_segment(segment_hosts: pa.Table) -> dict[str, pa.Table]:
-    """Slices, which copy nothing."""
+    """Each segment's rows, as a slice that copies nothing."""
     names = segment_hosts["segment_name"]
     if not len(names):
         return {}

@@ -15,12 +15,12 @@ from nutch_bridge.hadoop.mapfile import hash_codes
 from nutch_bridge.scanning.summary import Summary
 from nutch_bridge.scanning.tasks import Outcome, Runner, ScanContext, Task, merge_by_source, run_task
 
-_TASKS_A_SLICE = 32  # 1 GiB of splits
+_TASKS_PER_SLICE = 32  # 1 GiB of splits
 
 
 @contextmanager
 def spark_runner(master: str | None) -> Iterator[Runner]:
-    """Use the program's Spark, or start one. Under `spark-submit`, that has set the master."""
+    """Use the program's Spark, or start one. `spark-submit` sets the master itself."""
     pyspark = import_extra("pyspark", "spark", "The Spark engine")
     if running := pyspark.SparkContext._active_spark_context:
         yield partial(_run, running)
@@ -37,9 +37,9 @@ def spark_runner(master: str | None) -> Iterator[Runner]:
 def _run(context: Any, tasks: Sequence[Task]) -> Iterator[Outcome]:
     if not tasks:
         return
-    slices = max(min(len(tasks), 2 * context.defaultParallelism), -(-len(tasks) // _TASKS_A_SLICE))
+    slices = max(min(len(tasks), 2 * context.defaultParallelism), -(-len(tasks) // _TASKS_PER_SLICE))
     buckets = min(slices, context.defaultParallelism)
-    # The scan_context may be large. As a part of the function, it is sent once to each executor.
+    # The scan's context may be large. Bound to the function, it is sent once per executor, not once per task.
     summarize = partial(_summarize_slice, scan_context=tasks[0].context, buckets=buckets)
     bare = [replace(task, context=ScanContext()) for task in tasks]
     pieces = context.parallelize(bare, slices).mapPartitions(summarize)
@@ -48,7 +48,7 @@ def _run(context: Any, tasks: Sequence[Task]) -> Iterator[Outcome]:
 
 
 def _summarize_slice(tasks: Iterable[Task], scan_context: ScanContext, buckets: int) -> Iterator[tuple[int, Outcome]]:
-    """Deal the hosts to buckets by name. All else goes to the first."""
+    """Run the tasks, and spread their hosts over buckets by name. The rest of each outcome goes to bucket 0."""
     for outcome in _merge(run_task(replace(task, context=scan_context)) for task in tasks):
         summary = outcome.result
         if not isinstance(summary, Summary):

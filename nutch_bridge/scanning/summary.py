@@ -25,7 +25,7 @@ class Summary:
     """`hostname` and `homepage_url`, of those hosts in a HostDB that have one."""
 
     def add(self, other: "Summary") -> None:
-        """In any order, summaries add up to the same."""
+        """The order in which summaries are added does not change the result."""
         self.hosts.add(other.hosts.names.array(), other.hosts.rows)
         self.breakdowns.update(other.breakdowns)
         self.hostless = first_few(self.hostless | other.hostless)

@@ -1,4 +1,4 @@
-"""Metrics by name, in rows that kernels can count into, and the way from there to Arrow.
+"""A row of metrics for each name. Kernels count into the rows, which then become Arrow columns.
 
 Every field is a 64-bit word for which 0 means "nothing yet", so a new row needs no preparation.
 """
@@ -26,7 +26,7 @@ _SIGN, _EXPONENT, _ALL_BITS = 0x8000_0000, 0x7F80_0000, 0xFFFF_FFFF
 
 
 def row_type(*names: str) -> np.dtype[np.void]:
-    """A field that is no declared metric is a sum, or if its name ends in `_rank` a maximum."""
+    """A metric is merged as it is declared. Any other field is summed, except that a `*_rank` keeps its maximum."""
     return np.dtype([(name, np.int64) for name in names])
 
 
@@ -49,7 +49,7 @@ class Tally:
         return self._rows[: len(self.names)]
 
     def place(self, names: Strings) -> Numbers:
-        """The number of each name's row, which is new if the name is."""
+        """The number of each name's row. A new name gets a new row."""
         numbers = self.names.add(names)
         self._rows = with_room(self._rows, len(self.names))
         return numbers
@@ -66,12 +66,12 @@ class Tally:
 
 
 def merge(rows: Rows, numbers: Numbers, into: Rows) -> None:
-    """Merge each row into the one of its number, unless that is ABSENT. Each shared field goes its metric's way."""
+    """Merge `rows[i]` into `into[numbers[i]]`, skipping ABSENT. Only fields that both have are merged."""
     _merge(_words(rows), rows.itemsize // 8, numbers, _words(into), into.itemsize // 8, _steps(rows.dtype, into.dtype))
 
 
 def merged(rows: Rows, numbers: Numbers, count: int) -> Rows:
-    """As many new rows, each made of those that have its number."""
+    """`count` new rows. Row n merges the rows whose number is n."""
     into = np.zeros(count, rows.dtype)
     merge(rows, numbers, into)
     return into
@@ -116,13 +116,13 @@ def latest(known: int, time: int) -> int:
 
 @subroutine
 def real_word(real: np.float32) -> int:
-    """A number above 0 that sorts as the real does; 0 if the real is not finite."""
+    """A positive integer that sorts as the float does, or 0 for NaN and infinity."""
     bits = wide(np.float32(real).view(np.uint32))
     return 0 if bits & _EXPONENT == _EXPONENT else bits ^ (_ALL_BITS if bits & _SIGN else _SIGN)
 
 
 def to_columns(rows: Rows, order: Numbers, names: Iterable[str] | None = None) -> dict[str, pa.Array]:
-    """Some of the rows as Arrow's columns, with null for a time or a real that is not known."""
+    """The rows listed in `order` as Arrow columns. A time or a float that is unknown becomes null."""
     fields: Any = rows.dtype.fields
     names = list(fields if names is None else names)
     words = scratch(len(names) * len(order), np.int64)
@@ -146,7 +146,7 @@ def _transpose(rows: Words, width: int, order: Numbers, fields: Words, columns: 
 
 
 def to_rows(columns: dict[str, pa.Array | pa.ChunkedArray]) -> Rows:
-    """From columns of counts and times."""
+    """Rows from Arrow columns of counts and times."""
     rows = np.empty(len(next(iter(columns.values()))), row_type(*columns))
     for name, values in columns.items():
         rows[name] = values.cast(COUNT).fill_null(0)

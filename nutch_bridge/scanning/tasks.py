@@ -15,7 +15,7 @@ from nutch_bridge.scanning.segment_summary import summarize_output
 from nutch_bridge.scanning.summary import Summary
 from nutch_bridge.threads import cores, map_in_order
 
-SPLIT_SIZE = 31 << 20  # with the records up to the next marker, eight reads
+SPLIT_SIZE = 31 << 20  # eight reads of 4 MiB cover a split and its records up to the next sync marker
 _WAITING_THREADS = 6
 
 
@@ -50,7 +50,7 @@ class Outcome:
     size: int
     result: Summary | CrawlError
     failed_kind: str = ""
-    """If the result is an error, the kind of the task that met it."""
+    """If the result is an error, the kind of the task that failed."""
 
 
 Runner = Callable[[Sequence[Task]], Iterator[Outcome]]
@@ -101,4 +101,4 @@ def run_on_threads(tasks: Sequence[Task], threads: int | None = None) -> Iterato
     A remote store gets more threads than cores, so that some decode while others wait for their bytes.
     """
     is_remote = any(task.part.data.location.backend.is_remote for task in tasks)
-    return map_in_order(run_task, tasks, threads or cores() + _WAITING_THREADS * is_remote)
+    return map_in_order(run_task, tasks, threads or cores() + (_WAITING_THREADS if is_remote else 0))

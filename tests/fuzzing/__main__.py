@@ -1,10 +1,9 @@
 """Damages real files at random and reads them: `python -m tests.fuzzing SEED ROUNDS`.
 
-Every result must be the right counts or a named error. Numba checks every index, so a kernel that
-trusts a length from the file raises IndexError.
+Every result must be the right counts or a named error. Run it both ways: as shipped, and with
+NUMBA_BOUNDSCHECK=1, under which a kernel that trusts a length from the file raises IndexError.
 """
 
-import os
 import random
 import shutil
 import sys
@@ -83,7 +82,6 @@ def one_round(crawl, whole, checked, rng):
 
 
 def main(seed, rounds):
-    os.environ["NUMBA_BOUNDSCHECK"] = "1"
     rng, outcomes = random.Random(seed), Counter()
     for sample in SAMPLES:
         for checked in (True, False):

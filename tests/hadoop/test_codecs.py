@@ -1,16 +1,16 @@
-"""Values that are inflated together come out as they do one by one."""
+"""The values of files that are compressed by record."""
 
-import random
+import ctypes.util
 import struct
+import zlib
 
 import cramjam
-import numpy as np
-import pyarrow as pa
 import pytest
 
 from nutch_bridge import read_crawldb
 from nutch_bridge.errors import FormatError
-from nutch_bridge.hadoop.codecs import CODECS, PACKAGE
+from nutch_bridge.hadoop import inflate
+from nutch_bridge.hadoop.codecs import PACKAGE
 from tests.synthetic import datum, sequence_file, write
 
 
@@ -25,6 +25,7 @@ def framed(compress):
 
 
 COMPRESS = {
+    "DefaultCodec": zlib.compress,
     "SnappyCodec": framed(cramjam.snappy.compress_raw),
     "Lz4Codec": framed(lambda raw: cramjam.lz4.compress_block(raw, store_size=False)),
     "ZStandardCodec": lambda raw: bytes(cramjam.zstd.compress(raw)),
@@ -37,13 +38,25 @@ def scores(folder, codec, compress, pages=PAGES):
     return read_crawldb(path).read_all()["score"].to_pylist()
 
 
-@pytest.mark.parametrize("codec", COMPRESS)
-def test_values_of_any_size(codec):
-    rng = random.Random(1)
-    sizes = [1, 2, 127, 128, 129, 16_383, 16_384, 70_000, (1 << 21) - 1, 1 << 21, *rng.choices(range(1, 300), k=200)]
-    values = [(rng.randbytes(rng.randint(1, 40)) * size)[:size] for size in sizes]
-    units = pa.array(map(COMPRESS[codec], values), pa.binary())
-    assert CODECS[PACKAGE + codec].inflate_all(units, np.empty(8 << 20, np.uint8)).to_pylist() == values
+@pytest.mark.parametrize("found", [None, "libz.so.missing"])
+def test_zlib_is_read_without_the_system_library(found, monkeypatch, tmp_path):
+    monkeypatch.setattr(ctypes.util, "find_library", lambda _: found)
+    monkeypatch.setattr(inflate, "_system_zlib", inflate._system_zlib.__wrapped__)  # forgets an earlier search
+    monkeypatch.delattr(inflate, "_inflate")  # Python itself may be linked to zlib, which would hide the lack
+    assert scores(tmp_path, "DefaultCodec", zlib.compress) == list(range(50))
+
+
+def test_a_corrupt_snappy_record_never_gets_its_neighbours_bytes(tmp_path):
+    pages = [("http://a.com/1", datum(score=1)), ("http://a.com/2", datum(score=2))]
+    size = len(pages[1][1])
+    # The raw size, then one instruction: copy that many bytes from as far back, which is the previous record.
+    chunk = bytes([size, (size - 1) << 2 | 2, size, 0])
+
+    def compress(raw):
+        return struct.pack(">ii", size, len(chunk)) + chunk if raw == pages[1][1] else COMPRESS["SnappyCodec"](raw)
+
+    with pytest.raises(FormatError, match="snappy data cannot be inflated"):
+        scores(tmp_path, "SnappyCodec", compress, pages)
 
 
 @pytest.mark.parametrize("codec", ["SnappyCodec", "Lz4Codec"])
@@ -53,8 +66,8 @@ def test_values_of_several_chunks(codec, tmp_path):
 
 @pytest.mark.parametrize("codec", COMPRESS)
 def test_values_that_outgrow_a_batch(codec, tmp_path):
-    pages = [(f"http://a.com/{n}", datum(score=n, metadata={"k": "v" * (1 << 20)})) for n in range(20)]
-    assert scores(tmp_path, codec, COMPRESS[codec], pages) == list(range(20))
+    pages = [(f"http://a.com/{n}", datum(score=n, metadata={"k": "v" * (n << 18)})) for n in range(12)]
+    assert scores(tmp_path, codec, COMPRESS[codec], pages) == list(range(12))
 
 
 @pytest.mark.parametrize("codec", COMPRESS)

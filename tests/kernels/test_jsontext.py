@@ -1,5 +1,6 @@
 """JSON made by columns says what the json module and numpy say of each value."""
 
+import io
 import json
 import math
 
@@ -9,10 +10,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from nutch_bridge.cli.output.rows import write_json
 from nutch_bridge.errors import BridgeError
 from nutch_bridge.kernels import jsontext
-from nutch_bridge.kernels.isotime import iso_times
 from nutch_bridge.kernels.jsontext import lines
+from nutch_bridge.kernels.jsonvalues import iso_times
 
 TIME = pa.timestamp("ms", "UTC")
 SCHEMA = pa.schema({'a"b': pa.string(), "bytes": pa.binary(), "int": pa.int64(), "real": pa.float64()})
@@ -33,6 +35,9 @@ def test_any_slice_of_any_rows(rows, start):
     text = bytes(lines(batch[start:])).decode()
     read = [list(json.loads(line).values()) for line in text.split("\n")[:-1]]
     assert read == [list(map(in_json, row)) for row in rows[start:]]
+
+    write_json(pa.table(batch[start:]), printed := io.BytesIO())
+    assert [list(row.values()) for row in json.loads(printed.getvalue())["rows"]] == read
 
 
 @settings(deadline=None, derandomize=True)

@@ -11,8 +11,8 @@ from pyarrow import csv
 from rich.console import RenderableType
 
 from nutch_bridge.cli.output.text import table
-from nutch_bridge.kernels.jsontext import joined, objects
-from nutch_bridge.kernels.strings import end_to_end
+from nutch_bridge.errors import BridgeError
+from nutch_bridge.kernels.jsonvalues import TOO_LARGE, end_to_end, members, unquoted
 from nutch_bridge.threads import map_in_order
 from nutch_bridge.wording import counted, plain
 
@@ -28,15 +28,28 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 def as_table(result: pa.Table) -> Iterator[RenderableType]:
     if result.num_columns:
         yield table(result.column_names, zip(*(c.to_pylist() for c in result[:_TABLE_ROWS].columns), strict=True))
-    rest = f", of which the first {_TABLE_ROWS} are shown. --csv and --json give all." * (len(result) > _TABLE_ROWS)
-    yield counted(len(result), "row") + rest
+    rest = f", of which the first {_TABLE_ROWS} are shown. --csv and --json give all."
+    yield counted(len(result), "row") + (rest if len(result) > _TABLE_ROWS else "")
 
 
 def write_json(result: pa.Table, sink: BinaryIO) -> None:
     sink.write(f'{{"columns": {json.dumps(result.column_names)}, "rows": ['.encode())
     for index, batch in enumerate(filter(len, result.to_batches(_BATCH_ROWS))):
-        sink.write(end_to_end(objects(batch, before=",\n").storage)[0 if index else 1 :])
+        pieces = [piece for key, values in members(batch) for piece in (key, _as_json(values))]
+        sink.write(end_to_end(_joined(",\n", *pieces, "}"))[0 if index else 1 :])
     sink.write(b"\n]}\n")
+
+
+def _as_json(values: pa.Array) -> pa.StringArray:
+    text, needs_quotes = unquoted(values)
+    return (_joined('"', text, '"') if needs_quotes else text).fill_null("null")
+
+
+def _joined(*pieces: str | pa.StringArray) -> pa.StringArray:
+    try:
+        return pc.binary_join_element_wise(*pieces, "")
+    except pa.ArrowCapacityError as error:
+        raise BridgeError(TOO_LARGE) from error
 
 
 def write_csv(result: pa.Table, sink: BinaryIO, threads: int | None) -> None:
@@ -57,9 +70,9 @@ def _csv_cells(values: pa.Array) -> pa.Array:
     if kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_dictionary(kind):
         return _defused(values.cast(pa.string()))
     if kind in (pa.binary(), pa.large_binary(), pa.binary_view()):
-        return _defused(joined(values.cast(pa.binary())).storage)
+        return _defused(_as_json(values.cast(pa.binary())))
     if pa.types.is_nested(kind) or pa.types.is_interval(kind):
-        return _defused(joined(values).storage)
+        return _defused(_as_json(values))
     return values
 
 

@@ -19,12 +19,12 @@ class Backend:
     """
 
     prefix: str = ""
-    """What stands before a path in its URI."""
+    """The scheme and authority of its URIs, such as hdfs://namenode:8020."""
     is_remote: ClassVar[bool] = False
 
     @cached_property
     def filesystem(self) -> fs.FileSystem:
-        """It takes absolute paths, and raises OSError."""
+        """Arrow's file system, connected on first use. It takes absolute paths, and raises OSError."""
         return self.connect()
 
     def connect(self) -> fs.FileSystem:
@@ -39,7 +39,7 @@ class Backend:
 
 
 class Site:
-    """`core-site.xml` and `hdfs-site.xml` in HADOOP_CONF_DIR. Without that, every property is unset."""
+    """`core-site.xml` and `hdfs-site.xml` in HADOOP_CONF_DIR. Without that variable, every property is unset."""
 
     def __init__(self) -> None:
         self._configuration = None
@@ -52,12 +52,12 @@ class Site:
             self._configuration = read_configuration(filter(os.path.exists, files))
 
     def get(self, *names: str) -> str:
-        """The first of these properties that is set, or nothing."""
+        """The first of these properties that is set, or an empty string."""
         values = (self._configuration.get(name).strip() for name in names if self._configuration)
         return next(filter(None, values), "")
 
     def properties(self) -> dict[str, str]:
-        """All of them, passwords included."""
+        """All properties, passwords included."""
         return self._configuration.resolved() if self._configuration else {}
 
     @property

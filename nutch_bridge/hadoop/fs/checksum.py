@@ -61,7 +61,7 @@ def _chunk_size(file: File, checksums: File, header: memoryview) -> int:
 
 
 def _first_mismatch(data: memoryview, stored: memoryview, chunk: int) -> int | None:
-    """The offset of the first bad chunk. Whole chunks take one pass, against their combined CRC."""
+    """The offset of the first bad chunk. For speed, the full chunks are first checked together, as one CRC."""
     whole = len(data) // chunk
     intact = isal_zlib.crc32(data[: whole * chunk]) == _combine(as_bytes(stored), whole, _shift_table(chunk))
     for index in range(whole if intact else 0, len(stored) // 4):
@@ -72,7 +72,10 @@ def _first_mismatch(data: memoryview, stored: memoryview, chunk: int) -> int | N
 
 @cache
 def _shift_table(chunk: int) -> NDArray[np.int64]:
-    """What each byte of a CRC turns into when a chunk follows. A CRC is linear, so these add up."""
+    """For each byte of a CRC and each value of that byte: its effect on the CRC after one more chunk.
+
+    A CRC is linear, so the effects of the four bytes can be combined with XOR.
+    """
     zeros = bytes(chunk)
     shifted = [isal_zlib.crc32(zeros, value << 8 * byte) for byte in range(4) for value in range(256)]
     return np.array(shifted, np.int64) ^ isal_zlib.crc32(zeros)
@@ -80,6 +83,7 @@ def _shift_table(chunk: int) -> NDArray[np.int64]:
 
 @kernel
 def _combine(stored: Bytes, count: int, shift: NDArray[np.int64]) -> int:
+    """The CRC of `count` chunks together, from the stored CRC of each."""
     crc = 0
     for index in range(count):
         before, crc = crc, u32(stored, 4 * index)

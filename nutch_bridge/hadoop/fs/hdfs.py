@@ -1,4 +1,4 @@
-"""An HDFS cluster: its address, the client that reads it, and what its errors call for."""
+"""An HDFS cluster: its address, the client that reads it, and the remedies for its errors."""
 
 import re
 from dataclasses import dataclass

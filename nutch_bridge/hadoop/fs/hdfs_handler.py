@@ -15,7 +15,7 @@ _LISTINGS_AT_ONCE = 8
 
 
 class Handler(fs.FileSystemHandler):  # type: ignore[misc]
-    """What Arrow asks of a file system, from three calls. Each raises FileNotFoundError only if that is so."""
+    """Arrow's file system, built on three methods. They raise FileNotFoundError only for a path that is missing."""
 
     @abstractmethod
     def status(self, path: str) -> fs.FileInfo: ...
@@ -38,7 +38,7 @@ class Handler(fs.FileSystemHandler):  # type: ignore[misc]
         return list(map(status, paths))
 
     def get_file_info_selector(self, selector: fs.FileSelector) -> list[fs.FileInfo]:
-        """A NameNode lists one directory for each request, so those of a level are asked for side by side."""
+        """A NameNode lists one directory for each request, so the directories of a level are listed in parallel."""
 
         def children(path: str) -> list[fs.FileInfo]:
             with suppress(FileNotFoundError):  # a job has just removed it
@@ -68,7 +68,7 @@ class Handler(fs.FileSystemHandler):  # type: ignore[misc]
 
 @contextmanager
 def as_os_errors() -> Iterator[None]:
-    """hdfs-native's RuntimeError holds Rust's dump of the error, and in that a Java stack trace."""
+    """Turn hdfs-native's RuntimeError into an OSError, without Rust's wrapping and Java's stack trace."""
     try:
         yield
     except RuntimeError as error:
@@ -78,7 +78,7 @@ def as_os_errors() -> Iterator[None]:
 
 @contextmanager
 def loading_hadoop() -> Iterator[None]:
-    """Finding Hadoop's jars and a JVM."""
+    """Turn a failure to find Hadoop's jars or a JVM into an ImportError."""
     try:
         yield
     except (OSError, RuntimeError, subprocess.CalledProcessError) as error:

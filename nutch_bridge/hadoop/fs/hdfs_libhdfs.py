@@ -25,7 +25,7 @@ class Libhdfs(Handler):
         info = self._client.get_file_info(path)
         if info.type != fs.FileType.NotFound:
             return info
-        # Arrow says the same when the connection is lost or access is denied. Only a listing raises the cause.
+        # Arrow also says NotFound for a lost connection or denied access. Only a listing raises the real cause.
         for sibling in self.children(posixpath.dirname(path)):
             if sibling.path == path:
                 return sibling

@@ -17,7 +17,7 @@ class Native(Handler):
 
         # hdfs-native reads the same files, but knows no includes, variables or final values, and trims no list.
         properties = {name: ",".join(map(str.strip, value.split(","))) for name, value in Site().properties().items()}
-        if port:  # with no other NameNode to wait for, it would still try for minutes
+        if port:  # there is no other NameNode to fail over to, yet the client would retry for minutes
             properties["dfs.client.failover.max.attempts"] = "2"
         with as_os_errors():
             self._client = Client(f"hdfs://{host}:{port}" if port else f"hdfs://{host}", properties)

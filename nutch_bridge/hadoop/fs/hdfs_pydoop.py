@@ -16,9 +16,9 @@ _JVM_TURNS, _OPENING = threading.Semaphore(_JVM_CALLS_AT_ONCE), threading.Lock()
 
 
 class Pydoop(Handler):
-    """pydoop's core. The class around it reads 16 KiB at a time, and takes a name service for a host.
+    """Uses pydoop's core, since its public class reads 16 KiB at a time and mistakes a name service for a host.
 
-    Two faults in its C code crash a program that has threads, and are stepped around here.
+    Two bugs in pydoop's C code crash a program that has threads. `children` and `open_input_file` avoid them.
     """
 
     def __init__(self, host: str, port: int) -> None:
@@ -34,12 +34,12 @@ class Pydoop(Handler):
             return self._info(self._client.get_path_info(path))
 
     def children(self, path: str) -> list[fs.FileInfo]:
-        # It frees the path without the GIL, which is safe only for one too long for Python's own allocator.
+        # pydoop frees the path without the GIL. That is safe only if the path is too long for Python's own allocator.
         with _JVM_TURNS:
             return list(map(self._info, self._client.list_directory(path.rstrip("/") + "/." + "/" * 512)))
 
     def open_input_file(self, path: str) -> pa.NativeFile:
-        # It counts references on a JVM handle as if that were a Python object, so nothing else may run in the JVM.
+        # pydoop counts references on a JVM handle as if it were a Python object, so no other JVM call may run now.
         with _OPENING, ExitStack() as turns:
             for _ in range(_JVM_CALLS_AT_ONCE):
                 turns.enter_context(_JVM_TURNS)
@@ -52,7 +52,7 @@ class Pydoop(Handler):
 
 
 class _PydoopFile(io.BufferedReader):
-    """A raw read stops at the end of a network packet. A buffered one goes on."""
+    """A raw read stops at the end of a network packet. A buffered read returns the full size."""
 
     def read(self, size: int | None = -1) -> bytes:
         with _JVM_TURNS:

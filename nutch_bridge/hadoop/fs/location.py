@@ -21,8 +21,8 @@ class Location:
 
     backend: Backend
     path: str
-    is_by_default: bool = field(default=False, compare=False)
-    """Whether only `fs.defaultFS` put it on a remote backend."""
+    is_on_default_fs: bool = field(default=False, compare=False)
+    """Whether the path was typed without a scheme, and is remote because of `fs.defaultFS`."""
 
     def __str__(self) -> str:
         return self.backend.prefix + self.path
@@ -59,7 +59,7 @@ class Location:
             raise CrawlError(f"{self} cannot be read: {cause}" + (f". {remedy}" if remedy else "")) from error
 
     def exists(self) -> bool:
-        """A broken link exists, because what it stood for may only be out of reach."""
+        """A broken link exists, because its target may only be out of reach for now."""
         with self.reading():
             is_found = self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound
         return is_found or (not self.backend.is_remote and os.path.lexists(self.path))
@@ -104,13 +104,13 @@ class Folder:
 
 
 def listing(location: Location, *, deep: bool = True) -> File | Folder:
-    """What is at a place now. No file in a tree costs a request of its own."""
+    """The file or the tree at a location. A tree is listed without a request for each file."""
     with location.reading():
         filesystem = location.filesystem
         top = filesystem.get_file_info(location.path)
         if top.type == fs.FileType.NotFound:
-            hint = ". A path without a scheme is on fs.defaultFS; one on the local disk starts with file://"
-            raise CrawlError(f"{location} does not exist{hint * location.is_by_default}")
+            hint = ". A path without a scheme is on fs.defaultFS; a path on the local disk starts with file://"
+            raise CrawlError(f"{location} does not exist{hint if location.is_on_default_fs else ''}")
         if top.type != fs.FileType.Directory:
             crc = filesystem.get_file_info(_checksum_path(location.path))
             return _file(location, top, crc if crc.is_file else None)
@@ -130,7 +130,7 @@ def listing(location: Location, *, deep: bool = True) -> File | Folder:
 
 
 def partial_listing(location: Location, levels: int) -> File | Folder:
-    """As `listing`, but a folder that cannot be listed, up to `levels` down, gets a `fault` and spares the others."""
+    """As `listing`, but an unreadable folder up to `levels` down gets a `fault`, and the rest is still listed."""
     try:
         return listing(location)
     except CrawlError:
@@ -146,7 +146,7 @@ def partial_listing(location: Location, levels: int) -> File | Folder:
 
 
 def links_in(folder: Location) -> set[str]:
-    """The names of a folder's symbolic links. A listing follows those, and leaves out the broken ones."""
+    """The names of a folder's symbolic links. A listing follows links, and leaves out broken links."""
     if folder.backend.is_remote:
         return set()
     with folder.reading(), os.scandir(folder.path) as entries:

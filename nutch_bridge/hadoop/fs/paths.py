@@ -39,7 +39,7 @@ def resolve(text: str, hdfs_client: str, s3_endpoint: str | None) -> tuple[Backe
         backend = s3_backend(scheme, authority, s3_endpoint, site)
     else:
         what = f"{scheme}://" if "://" in text else "fs.defaultFS in HADOOP_CONF_DIR"
-        raise CrawlError(f"{what} is not a supported file system. Those are file://, hdfs://, s3:// and s3a://")
+        raise CrawlError(f"{what} is not a supported file system. Use file://, hdfs://, s3:// or s3a://")
     if not path.startswith("/"):
         path = f"{site.get('dfs.user.home.dir.prefix') or '/user'}/{_user(site)}/{path}"
     return backend, posixpath.normpath("/" + path.lstrip("/"))
@@ -63,7 +63,7 @@ def _local(host: str, path: str) -> tuple[Backend, str]:
 
 
 def _user(site: Site) -> str:
-    """Whose home directory a relative path starts from."""
+    """The user from whose home directory a relative path starts."""
     if not site.is_kerberized:
         return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
     import subprocess

@@ -13,7 +13,7 @@ Read = Callable[[int, int], memoryview]
 """Gives the bytes from a start offset to an end offset, or to the end of the file."""
 
 RETRY_PAUSES = (0.5, 2.0)
-"""Seconds before each further try on a remote backend. Its client has retries of its own within each."""
+"""Seconds to wait before each retry on a remote backend. Within each try, the client retries too."""
 _SMALLEST_REQUEST = 256 << 10
 
 

@@ -52,20 +52,20 @@ class S3Backend(Backend):
 def s3_backend(scheme: str, bucket: str, endpoint: str | None, site: Site) -> S3Backend:
     if not re.fullmatch(r"\w[\w.-]*", bucket):
         raise UsageError(f"a path on S3 starts with its bucket, as in {scheme}://bucket/crawl")
-    # Arrow's constructor ignores the two variables.
+    # Arrow's constructor ignores these two environment variables.
     endpoint = endpoint or _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") or _s3a(site, bucket, "endpoint")
     if endpoint and "://" not in endpoint:
         is_plain = _s3a(site, bucket, "connection.ssl.enabled").lower() == "false"
         endpoint = f"{'http' if is_plain else 'https'}://{endpoint}"
     if endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", endpoint):
         raise UsageError("the S3 endpoint must be like https://host or http://host:9000, with no login and no path")
-    # Hadoop's default is false. Arrow's is kept, because few servers of one's own have a host name for each bucket.
+    # Unlike in Hadoop, path style is the default, because few self-hosted servers have a host name for each bucket.
     is_virtual_hosted = bool(endpoint) and _s3a(site, bucket, "path.style.access").lower() == "false"
     return S3Backend(f"{scheme}://{bucket}", endpoint.rstrip("/") or None, is_virtual_hosted)
 
 
 def _keys_in(site: Site, bucket: str) -> dict[str, str | None]:
-    """S3A's keys, unless the environment names a login. With none, the AWS SDK looks in its usual places."""
+    """S3A's keys, unless the environment names a login. Given no keys, the AWS SDK looks in its usual places."""
     access, secret, token = (_s3a(site, bucket, name) for name in ("access.key", "secret.key", "session.token"))
     if _variable("AWS_ACCESS_KEY_ID", "AWS_PROFILE") or not (access and secret):
         return {}
