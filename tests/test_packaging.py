@@ -41,7 +41,7 @@ def run(tmp_path):
     """Runs a command as cron would: in an unrelated folder, with no venv on PATH."""
 
     def run(*command, **env):
-        env = os.environ | {"PATH": os.defpath} | env
+        env = os.environ | {"PATH": os.defpath, "PYTHONPATH": ""} | env
         return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=300)
 
     return run

@@ -104,7 +104,7 @@ def test_a_damaged_cache_is_mended(bridge):
 
 
 def test_a_cache_that_cannot_be_written(bridge):
-    # Permissions do not stop root. A file in a folder's place stops everyone, and so does a limit on file sizes.
+    # Permissions do not stop root. A limit on file sizes stops everyone, and so does a file in a folder's place.
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))\n"
     assert bridge.run(IMPORT + full_disk + CALL) == [COMPILING, OLD]
     assert not bridge.cached("*.nbc")

@@ -32,12 +32,17 @@ def as_table(result: pa.Table) -> Iterator[RenderableType]:
     yield counted(len(result), "row") + (rest if len(result) > _TABLE_ROWS else "")
 
 
-def write_json(result: pa.Table, sink: BinaryIO) -> None:
+def write_json(result: pa.Table, sink: BinaryIO, threads: int | None = 1) -> None:
     sink.write(f'{{"columns": {json.dumps(result.column_names)}, "rows": ['.encode())
-    for index, batch in enumerate(filter(len, result.to_batches(_BATCH_ROWS))):
-        pieces = [piece for key, values in members(batch) for piece in (key, _as_json(values))]
-        sink.write(end_to_end(_joined(",\n", *pieces, "}"))[0 if index else 1 :])
+    for index, text in enumerate(map_in_order(_json_objects, filter(len, result.to_batches(_BATCH_ROWS)), threads)):
+        sink.write(text if index else text[1:])
     sink.write(b"\n]}\n")
+
+
+def _json_objects(rows: pa.RecordBatch) -> memoryview:
+    """An object for each row, each after a comma and a line feed."""
+    pieces = [piece for key, values in members(rows) for piece in (key, _as_json(values))]
+    return end_to_end(_joined(",\n", *pieces, "}"))
 
 
 def _as_json(values: pa.Array) -> pa.StringArray:
