@@ -25,4 +25,4 @@ COLUMNS = {
     "other_status_count": "unknown",
     "unfetched_count": "db_unfetched",
 }
-"""The status that each column counts, in the order in which they are shown. Every URL is in exactly one column."""
+"""The status that each column counts, in the order of the report's bars. Every URL is in exactly one column."""

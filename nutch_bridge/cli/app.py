@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from nutch_bridge.cli.commands import checking, dumping, history, importing, lineage, model, removing, reporting, terms
+from nutch_bridge.cli.groups import HelpByTopic
 from nutch_bridge.cli.output.destination import standard_streams
 
 app = typer.Typer(
@@ -21,8 +22,8 @@ app = typer.Typer(
 )
 model_commands = typer.Typer(help="Show the type definitions, or install them.", no_args_is_help=True)
 
-app.command("import")(importing.import_crawl)
-app.command("publish")(importing.publish_saved)
+app.command("import", cls=HelpByTopic)(importing.import_crawl)
+app.command("publish", cls=HelpByTopic)(importing.publish_saved)
 app.command("check")(checking.check)
 app.command("report")(reporting.report)
 app.command("runs")(history.runs)

@@ -35,6 +35,12 @@ def test_the_summary(catalog):
     assert all(place in text for place in ("www.example.com", "example.co.uk", f"{NEWS}/hostdb/current", "22 URLs"))
 
 
+def test_the_help_lists_each_flag_under_its_topic():
+    sections = {section.partition(":")[0]: section for section in run("import", "--help").stdout.split("\n\n")}
+    topics = {"--seeds": "The crawl", "--hosts": "What to write to Atlas", "--keytab": "Connecting to Atlas"}
+    assert {flag: next(title for title in sections if f" {flag} " in sections[title]) for flag in topics} == topics
+
+
 @pytest.mark.parametrize("path", [NEWS, NEWS / "crawldb", f"{NEWS}/crawldb/current/", f"file://{NEWS}"])
 def test_every_spelling_of_the_path_finds_the_rest(path):
     assert run_json(*offline(path))["sources"] == {

@@ -95,6 +95,6 @@ def query(
                 rows.write_csv(result, sink, threads)
         elif as_json:
             with destination(None) as sink:
-                rows.write_json(result, sink)
+                rows.write_json(result, sink, threads)
         user.as_json, user.quiet = False, as_csv or as_json  # those rows are written by now
         user.finish(None, lambda: rows.as_table(result), lacking)

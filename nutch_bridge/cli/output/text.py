@@ -61,7 +61,8 @@ def crawl_summary(catalog: "CrawlCatalog", cluster: str) -> Iterator[RenderableT
         f"{counted(totals['host_count'], 'host')} in {counted(totals['domain_count'], 'domain')}"
     )
     if totals["url_count"]:
-        yield "  " + ", ".join(_status(totals[name], status) for name, status in COLUMNS.items() if totals[name])
+        counts = {status: totals[name] for name, status in COLUMNS.items()}
+        yield "  " + ", ".join(_status(counts[status], status) for status in LABELS if counts.get(status))
     if totals["last_fetch_time"]:
         yield f"  last fetch {cell(totals['last_fetch_time'])}"
     for title, key, rows in (("Top hosts", "hostname", catalog.hosts), ("Top domains", "domain", catalog.domains)):
