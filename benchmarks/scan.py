@@ -34,9 +34,12 @@ def _compare(current: Path, runs: int) -> tuple[Timing, Timing]:
     expected = counts.by_baseline(current)
     _checked_import(current, expected)
     # The sides take turns, so that a slow spell of the machine falls on both.
-    pairs = [
-        (timed(contenders.baseline_scan(current), current), _checked_import(current, expected)) for _ in range(runs)
-    ]
+    pairs, tiny = [], generated(Shape(1_000, 10))
+    for _ in range(runs):  # each after a tiny run, because a virtual machine drops an idle program from its page cache
+        timed(contenders.baseline_scan(tiny))
+        theirs = timed(contenders.baseline_scan(current), current)
+        _checked_import(tiny, counts.by_baseline(tiny))
+        pairs.append((theirs, _checked_import(current, expected)))
     baseline, ours = zip(*pairs, strict=True)
     return typical(baseline), typical(ours)
 
