@@ -22,6 +22,10 @@ def main() -> None:
         cases = f"of {', '.join(benchmark.CASES)} (default: {' '.join(benchmark.DEFAULT_CASES)})"
         command.add_argument("cases", nargs="*", metavar="CASE", default=benchmark.DEFAULT_CASES, help=cases)
         command.add_argument("--runs", type=int, default=benchmark.DEFAULT_RUNS, help="default: %(default)s")
+    subparsers.choices["publish"].add_argument(
+        "--atlas", metavar="URL", help="a running rig (default: a new one on HBase)"
+    )
+    subparsers.choices["publish"].add_argument("--beside", metavar="COMMIT", help="also time the bridge at this commit")
     arguments = parser.parse_args()
     benchmark = BENCHMARKS[arguments.benchmark]
     if unknown := [case for case in arguments.cases if case not in benchmark.CASES]:
@@ -31,7 +35,7 @@ def main() -> None:
 
     for name in user_settings():
         del os.environ[name]
-    benchmark.run(arguments.cases, arguments.runs)
+    benchmark.run(**{name: value for name, value in vars(arguments).items() if name != "benchmark"})
 
 
 main()

@@ -30,6 +30,18 @@ def nutch_bridge() -> Path:
     return venv / "bin" / "nutch-bridge"
 
 
+@functools.cache
+def nutch_bridge_at(commit: str) -> Path:
+    """An earlier state of this repository, installed in the same way."""
+    commit = programs.run("git", "-C", _CHECKOUT, "rev-parse", commit).strip()
+
+    def create(venv: Path) -> None:
+        programs.run(sys.executable, "-m", "venv", venv)
+        programs.run(venv / "bin" / "pip", "install", "--quiet", f"git+{_CHECKOUT.as_uri()}@{commit}")
+
+    return cached("venv", (commit, sys.version), create) / "bin" / "nutch-bridge"
+
+
 def baseline_scan(current: Path) -> list[str]:
     return [*nutch.program(_SCAN, jvm_options=_ROOMY_HEAP), str(current)]
 

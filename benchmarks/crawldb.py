@@ -26,7 +26,7 @@ class Shape:
     codec: Literal["default", "gzip", "bzip2", "snappy", "lz4"] = "default"  # Hadoop's name for zlib
     url_length: int = 53  # the mean, in bytes
     extra_metadata: int = 0  # further entries, of about 50 bytes each
-    changed_percent: int = 0  # of the hosts, which get one more fetched URL, as after another round
+    changed_percent: int = 0  # of the hosts, which gain a fetched URL. At 110, all gain one and a tenth two
     seed: int = 1
 
 

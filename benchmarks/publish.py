@@ -1,21 +1,26 @@
-"""A whole `import` into a real Atlas, beside a replay of the Java bridge's calls on the same server."""
+"""A whole `import` with default settings into a real Atlas, beside a replay of the Java bridge's calls to it."""
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from benchmarks import contenders, counts, table
 from benchmarks.crawldb import Shape, generated
 from benchmarks.stopwatch import Timing, timed, typical
 from tests.rigs import programs
-from tests.rigs.atlas import AtlasServer, running_atlas
+from tests.rigs.atlas import AtlasServer
+from tests.rigs.hbase import running_atlas_on_hbase
+from tests.rigs.proxy import Relay, Reply, Request, running_proxy
 
 _URLS_A_HOST = 20  # few, so that the time is Atlas's and not the scan's
 _ASSIGNMENTS = 200
-_BASELINE = "baseline"
+_OURS, _EARLIER, _JAVA = "ours", "earlier", "java"
 
 
 @dataclass(frozen=True)
@@ -29,82 +34,122 @@ class Step:
 
 FIRST = Step("first import")
 REPEAT = Step("unchanged repeat")
-CHANGED = Step("a tenth of the hosts changed", changed_percent=10)
+TENTH = Step("a tenth of the hosts changed", changed_percent=10)
+EVERY = Step("every host changed", changed_percent=110)
 SECOND = Step("second crawl, same hosts", crawl_id="second")
-
-# The Java bridge never updates a metric, and its second crawl destroys the first.
-_BASELINE_FOR = {FIRST: FIRST, REPEAT: REPEAT, SECOND: FIRST}
 
 
 @dataclass(frozen=True)
 class Case:
     hosts: int
-    steps: tuple[Step, ...] = (FIRST, REPEAT, CHANGED, SECOND)
-    models: tuple[str, ...] = ("standard", "extended")
-    baseline_steps: tuple[Step, ...] = (FIRST, REPEAT)
+    steps: tuple[Step, ...] = (FIRST, REPEAT, TENTH, EVERY, SECOND)
+    with_java: bool = False
+    """For the first import only. The Java bridge never updates a metric, and its second crawl destroys the first."""
+    delay: float | None = None
+    """If given, requests pass through a proxy that adds this many seconds to each, and reports the slowest."""
+    other_commands: bool = False
 
     def crawldb(self, step: Step) -> Path:
         return generated(Shape(self.hosts * _URLS_A_HOST, self.hosts, changed_percent=step.changed_percent))
 
 
 CASES = {
-    "200": Case(200),
-    "2k": Case(2_000),
-    "30k": Case(30_000, steps=(FIRST, REPEAT, SECOND), models=("extended",), baseline_steps=()),
+    "200": Case(200, with_java=True),
+    "2k": Case(2_000, with_java=True, other_commands=True),
+    "2k-first": Case(2_000, steps=(FIRST,), with_java=True),
+    "slow-link": Case(500, steps=(FIRST, EVERY), delay=0.05),
+    "10k": Case(10_000, steps=(FIRST, SECOND)),
+    "100k": Case(100_000, steps=(FIRST, TENTH), delay=0),
 }
 DEFAULT_CASES = ("2k",)
 DEFAULT_RUNS = 1
-_WARM_UP = Case(1_000, steps=(FIRST, REPEAT, SECOND), baseline_steps=())
-_BASELINE_WARM_UP = Case(100, models=(), baseline_steps=(FIRST,))
-
-Timings = dict[tuple[str, Step], Timing]
-"""By side (a model of ours, or the baseline) and step."""
+_WARM_UP = Case(1_000, steps=(FIRST, TENTH, SECOND))
 
 
-def run(cases: Sequence[str], runs: int) -> None:
-    with running_atlas() as atlas:
-        os.environ.update(atlas.settings)
-        programs.run(contenders.nutch_bridge(), "model", "install")
+def run(cases: Sequence[str], runs: int, atlas: str | None = None, beside: str | None = None) -> None:
+    bridges = {_OURS: contenders.nutch_bridge()} | ({_EARLIER: contenders.nutch_bridge_at(beside)} if beside else {})
+    with nullcontext(AtlasServer(atlas)) if atlas else running_atlas_on_hbase() as server:
+        os.environ.update(server.settings)
+        programs.run(bridges[_OURS], "model", "install")
         # The server takes three times as long until its JIT has seen some thousands of entities.
-        for case in (_WARM_UP, _BASELINE_WARM_UP):
-            _measure(atlas, case, "warm-up")
-        table.print_head(runs, "Step", "Hosts", "Model", *table.COMPARISON, "For each new entity")
-        for number, name in enumerate(cases):
-            rounds = [_measure(atlas, CASES[name], f"{number}-{repeat}") for repeat in range(runs)]
-            _print(CASES[name], {key: typical([timings[key] for timings in rounds]) for key in rounds[0]})
-        _print_other_commands(CASES[cases[-1]], f"extended-{len(cases) - 1}-0")
+        _imports(server, _WARM_UP, bridges[_OURS], uuid4().hex)
+        timed(contenders.baseline_import(Case(100).crawldb(FIRST), FIRST.crawl_id, uuid4().hex))
+        earlier = (beside, "Times faster") if beside else ()
+        table.print_head(runs, "Step", "Hosts", "nutch-bridge", "Memory", "Java bridge", "Times faster", *earlier)
+        for case in (CASES[name] for name in cases):
+            with _link(server, case.delay):
+                _print(case, [_measure(server, case, bridges) for _ in range(runs)], bool(beside))
 
 
-def _measure(atlas: AtlasServer, case: Case, label: str) -> Timings:
-    """The baseline goes last, so it is the one that meets the warmer server."""
-    order = [(model, step) for model in case.models for step in case.steps]
-    order += [(_BASELINE, step) for step in case.baseline_steps]
+def _measure(atlas: AtlasServer, case: Case, bridges: Mapping[str, Path]) -> dict[tuple[str, str], Timing]:
+    """By side and step. The others go after ours, so it is they that meet the warmer server."""
     timings = {}
-    with TemporaryDirectory() as catalog:
-        for side, step in order:
-            current, cluster = case.crawldb(step), f"{side}-{label}"
-            if side == _BASELINE:
-                command = contenders.baseline_import(current, step.crawl_id, cluster)
-            else:
-                command = [contenders.nutch_bridge(), "import", "-c", step.crawl_id, "-d", current]
-                command += ["--cluster", cluster, "--model", side, "--catalog", catalog]
-            timings[side, step] = timed(command)
-            expected = {host: found.fetched for host, found in counts.by_baseline(current).items()}
-            crawl = f"{step.crawl_id}@{cluster}"
-            counts.require_equal(counts.fetched_in_atlas(atlas, crawl), expected, f"{crawl} in Atlas")
+    for side, bridge in bridges.items():
+        cluster = uuid4().hex
+        steps = _imports(atlas, case, bridge, cluster)
+        steps |= _other_commands(case, bridge, cluster) if case.other_commands else {}
+        timings |= {(side, step): timing for step, timing in steps.items()}
+    if case.with_java:
+        cluster = uuid4().hex
+        timings[_JAVA, FIRST.name] = timed(contenders.baseline_import(case.crawldb(FIRST), FIRST.crawl_id, cluster))
+        _verify(atlas, case, FIRST, cluster)
     return timings
 
 
-def _print(case: Case, timings: Timings) -> None:
-    for step in case.steps:
-        for model in case.models:
-            ours, baseline = timings[model, step], timings.get((_BASELINE, _BASELINE_FOR.get(step)))
-            each = f"{1000 * ours.seconds / _entities(case, model):.1f} ms" if step == FIRST else ""
-            table.print_row(step.name, f"{case.hosts:,}", model, *table.comparison(baseline, ours), each)
+def _imports(atlas: AtlasServer, case: Case, bridge: Path, cluster: str) -> dict[str, Timing]:
+    timings = {}
+    with TemporaryDirectory() as catalog:
+        for step in case.steps:
+            arguments = ["-c", step.crawl_id, "-d", case.crawldb(step), "--cluster", cluster, "--catalog", catalog]
+            if step == FIRST:  # so that the kernels are compiled
+                programs.run(bridge, "import", *arguments, "--offline", "--dry-run")
+            timings[step.name] = timed([bridge, "import", *arguments])
+            _verify(atlas, case, step, cluster)
+    return timings
 
 
-def _print_other_commands(case: Case, cluster: str) -> None:
-    """One run each, on what the imports left in a cluster."""
+def _verify(atlas: AtlasServer, case: Case, step: Step, cluster: str) -> None:
+    expected = {host: found.fetched for host, found in counts.by_baseline(case.crawldb(step)).items()}
+    crawl = f"{step.crawl_id}@{cluster}"
+    counts.require_equal(counts.fetched_in_atlas(atlas, crawl), expected, f"{crawl} in Atlas")
+
+
+@contextmanager
+def _link(atlas: AtlasServer, delay: float | None) -> Iterator[None]:
+    if delay is None:
+        yield
+        return
+    seen: list[tuple[float, int, str]] = []
+
+    def delayed(request: Request, relay: Relay) -> Reply:
+        time.sleep(delay)
+        began, reply = time.perf_counter(), relay(request)
+        size = len(request.path) + sum(len(f"{name}: {value}\r\n") for name, value in request.headers.items())
+        seen.append((time.perf_counter() - began, size, f"{request.method} {request.path.partition('?')[0]}"))
+        proxy.requests.clear()
+        return reply
+
+    with running_proxy(atlas.url) as proxy:
+        proxy.fault, os.environ["ATLAS_URL"] = delayed, proxy.url
+        yield
+    os.environ.update(atlas.settings)
+    seconds, _, name = max(seen)
+    print(
+        f"\nSlowest request: {name}, {seconds:.1f} s. Most bytes of URL and headers: {max(s for _, s, _ in seen):,}.\n"
+    )
+
+
+def _print(case: Case, rounds: list[dict[tuple[str, str], Timing]], with_earlier: bool) -> None:
+    timings = {key: typical([timings[key] for timings in rounds]) for key in rounds[0]}
+    for step, ours in ((step, timing) for (side, step), timing in timings.items() if side == _OURS):
+        cells = list(table.cells(ours))
+        for other in (timings.get((side, step)) for side in (_JAVA, _EARLIER)[: 1 + with_earlier]):
+            cells += [f"{other.seconds:.2f} s", f"{other.seconds / ours.seconds:.1f}"] if other else ["", ""]
+        table.print_row(step, f"{case.hosts:,}", *cells)
+
+
+def _other_commands(case: Case, bridge: Path, cluster: str) -> dict[str, Timing]:
+    """On what the imports left in a cluster."""
     hosts = counts.by_baseline(case.crawldb(FIRST))
     with TemporaryDirectory() as folder:
         terms = Path(folder, "terms.csv")
@@ -117,14 +162,4 @@ def _print_other_commands(case: Case, cluster: str) -> None:
             f"`terms export` of {_ASSIGNMENTS} assignments": ["terms", "export", terms],
             "`remove`": ["remove", "-c", FIRST.crawl_id, "--yes"],
         }
-        print()
-        table.print_head(1, "Command", "Time", "Memory")
-        for name, arguments in commands.items():
-            table.print_row(name, *table.cells(timed([contenders.nutch_bridge(), *arguments, "--cluster", cluster])))
-
-
-def _entities(case: Case, model: str) -> int:
-    """The crawl, its domains, its hosts and, in the extended model, their metrics."""
-    hosts = counts.by_baseline(case.crawldb(FIRST))
-    domains = {host.domain for host in hosts.values()}
-    return 1 + len(domains) + len(hosts) * (2 if model == "extended" else 1)
+        return {name: timed([bridge, *arguments, "--cluster", cluster]) for name, arguments in commands.items()}

@@ -48,7 +48,7 @@ public class GenerateCrawlDb {
     ).split(" ");
     static final String[] CONTENT_TYPES = {"text/html", "text/html", "text/html", "application/pdf"};
 
-    record Host(String root, long urls, long seed, boolean changed) {}
+    record Host(String root, long urls, long seed, int gained) {}
 
     record Outcome(int percent, byte status, int protocolStatus, String httpCode) {}
 
@@ -70,10 +70,10 @@ public class GenerateCrawlDb {
         HashPartitioner<Text, CrawlDatum> partitioner = new HashPartitioner<>();
         for (Host host : sortedHosts(new SplittableRandom(Long.getLong("seed")))) {
             SplittableRandom random = new SplittableRandom(host.seed);
-            long count = host.urls + (host.changed ? 1 : 0);
+            long count = host.urls + host.gained;
             for (long page = 0; page < count; page++) {
                 Text url = new Text(url(host, page, random));
-                CrawlDatum datum = page == 0 || page == host.urls ? attempted(FETCHED, random) : datum(random);
+                CrawlDatum datum = page == 0 || page >= host.urls ? attempted(FETCHED, random) : datum(random);
                 parts.get(partitioner.getPartition(url, datum, PARTS)).append(url, datum);
             }
         }
@@ -118,7 +118,8 @@ public class GenerateCrawlDb {
                 long share = Math.round((URLS - HOSTS) * (weight / totalWeight)) - dealt;
                 dealt += share;
                 String root = (random.nextInt(5) == 0 ? "http://" : "https://") + SUBDOMAINS[i] + domain + "/";
-                hosts.add(new Host(root, 1 + share, random.nextLong(), hosts.size() % 100 < CHANGED_PERCENT));
+                int gained = CHANGED_PERCENT / 100 + (hosts.size() % 100 < CHANGED_PERCENT % 100 ? 1 : 0);
+                hosts.add(new Host(root, 1 + share, random.nextLong(), gained));
             }
         }
         hosts.sort(Comparator.comparing(Host::root));

@@ -5,7 +5,8 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,11 +55,26 @@ class AtlasServer:
         return bool(self.get("/types/typedef/name/DataSet"))
 
 
+def eventually(ask: Callable[[], Any], expected: Any) -> Any:
+    """The answer of a search, as soon as it is the expected one, or else after 20 s. Search lags behind writes."""
+    deadline = time.monotonic() + 20
+    while (answer := ask()) != expected and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return answer
+
+
 @contextmanager
 def running_atlas(
-    *, properties: Mapping[str, str] | None = None, jvm_options: Sequence[str] = ()
+    *,
+    properties: Mapping[str, str] | None = None,
+    jvm_options: Sequence[str] = (),
+    conf_files: Sequence[Path] = (),
+    more_users: Sequence[str] = (),
 ) -> Iterator[AtlasServer]:
-    """Start a new Atlas, in about 30 s. `properties` override those in atlas-application.properties."""
+    """Start a new Atlas, in about 30 s. `properties` override those in atlas-application.properties.
+
+    Each of `more_users` has its name as its password.
+    """
     jdk = java.jdk8()  # Atlas 2.1 changes Field.modifiers by reflection, which later JDKs forbid
     distribution = atlas_distribution.distribution()
     classpath = java.compiled(_HERE / "LoopbackAtlas.java", jdk, atlas_distribution.classpath())
@@ -74,6 +90,10 @@ def running_atlas(
         home = Path(folder)
         shutil.copytree(distribution / "home", home, dirs_exist_ok=True)
         _configure(home / "conf", server, {**addresses, **(properties or {})})
+        with (home / "conf" / "users-credentials.properties").open("a") as users:
+            users.writelines(_user(name, name, "USER") for name in more_users)
+        for file in conf_files:
+            shutil.copy(file, home / "conf")
         command = [
             jdk / "java",
             *_jvm_options(home),
