@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.errors import CredentialError, ForbiddenError, LoginError
 from nutch_bridge.atlas.model import Types, additions, missing_types, model_types, server_types
+from nutch_bridge.atlas.rest.client import Client
 from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.errors import AtlasError
 
@@ -25,8 +26,9 @@ def diagnose(connection: Connection) -> list[Finding]:
         with connect(replace(connection, failover_wait=0)) as client:
             server = client.server
             model = Finding("model", True, _model_state(server_types(client)))
+            rights = _rights(client)
     except ForbiddenError as error:
-        model = Finding("model", False, str(error))
+        model, rights = Finding("model", False, str(error)), []
     except CredentialError as error:
         return [Finding("login", False, str(error))]
     except LoginError as error:
@@ -38,7 +40,21 @@ def diagnose(connection: Connection) -> list[Finding]:
         Finding("connection", True, f"{server} answers{role}."),
         Finding("login", True, f"Logged in {connection.chosen_login.identity}."),
         model,
+        *rights,
     ]
+
+
+def _rights(client: Client) -> list[Finding]:
+    """Atlas answers for all types at once, so a Ranger policy for the bridge's types alone looks like none."""
+    try:
+        session = client.call("GET", "/admin/session") if client.release else {}
+    except AtlasError:  # a gateway need not pass this on
+        return []
+    lacking = [
+        f"entity-{verb}" for verb in ("create", "update") if session.get(f"atlas.entity.{verb}.allowed") is False
+    ]
+    text = f"This user lacks {' and '.join(lacking)}. Imports fail unless a policy grants that for the nutch_* types."
+    return [Finding("rights", True, text)] if lacking else []
 
 
 def _model_state(present: Types) -> str:

@@ -65,6 +65,7 @@ def impact(site: str, connection: Connection, *, cluster: str = "primary", store
                 if hosts := view.hosts():
                     crawl, datasets = view.downstream(client)
                     crawls.append(CrawlImpact(crawl, hosts, view.segments(), datasets, view.as_of))
+        unseen += dict.fromkeys(client.denied.values())
     if not searched:
         unseen.append(f"Neither Atlas nor the local catalog has any crawl in the cluster {cluster}. Check --cluster")
     times = [time for time in searched.values() if time]
@@ -135,7 +136,9 @@ class _View:
         if self.entity:
             clear = self.current.clear_segments if self.current else set()
             segments = linked(by_guid(client, [self.entity["guid"]])[0], "segments")
-            suspect = by_guid(client, (entry["guid"] for entry in segments if entry["displayText"] not in clear))
+            suspect = by_guid(
+                client, (entry["guid"] for entry in segments if entry["displayText"] not in clear), related=False
+            )
             crawl = Node.of(self.entity)
             starts = [crawl, *map(Node.of, suspect)]
         indexes = [self._index(client, name) for name in self.current.indexes] if self.current else []
@@ -168,7 +171,10 @@ def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, 
         for host in named(client, HOST, (f"{name}@{cluster}" for name in hostnames))
         for edge in linked(host, "crawls")
     }
-    crawl_ids = {guid: _crawl_id(client, guid) for guid in {guid for guid, _ in edges}}
+    # An edge has only the crawl's name, which people can change.
+    crawls = by_guid(client, (guid for guid, _ in edges), related=False)
+    crawl_ids = {crawl["guid"]: crawl["attributes"]["crawlId"] for crawl in crawls}
+    edges = {(guid, hostname): edge for (guid, hostname), edge in edges.items() if guid in crawl_ids}
     # After --no-edge-metrics the numbers are on the metrics entities alone.
     bare = (
         CrawlKeys(crawl_ids[guid], cluster).metrics(hostname).qualified_name
@@ -181,12 +187,6 @@ def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, 
     for (guid, hostname), edge in edges.items():
         held[crawl_ids[guid]][hostname] = _held_host(hostname, edge | metrics.get((crawl_ids[guid], hostname), {}))
     return held
-
-
-def _crawl_id(client: Client, guid: str) -> str:
-    """An edge has only the crawl's name, which people can change."""
-    crawl = client.get_single_entity(guid, ignoreRelationships=True, minExtInfo=True)["entity"]
-    return str(crawl["attributes"]["crawlId"])
 
 
 def _held_host(hostname: str, values: Json) -> HeldHost:

@@ -1,6 +1,5 @@
 """Where a dataset came from and what was made from it, by the edges that are live today."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,7 +8,7 @@ from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.keys import CRAWL, SEEDLIST, SEGMENT
 from nutch_bridge.atlas.rest.client import Client, Json
 from nutch_bridge.atlas.rest.connecting import connect
-from nutch_bridge.atlas.rest.graph import by_guid, named, neighbours
+from nutch_bridge.atlas.rest.graph import by_guid, is_active, linked, named, neighbours
 from nutch_bridge.atlas.rest.search import search, where
 from nutch_bridge.errors import AtlasError, UsageError
 
@@ -19,6 +18,10 @@ Direction = Literal["upstream", "downstream", "both"]
 _DATASET, _PROCESS = "DataSet", "Process"
 _OUR_DATASETS = (CRAWL, SEGMENT, SEEDLIST, "nutch_index")
 """Entities of these types can share a qualified name, and a request for a DataSet returns only one."""
+_ENDS = {"upstream": ("inputs", "outputFromProcesses"), "downstream": ("outputs", "inputToProcesses")}
+"""The relationships that lead on from a process, and from a dataset."""
+_SURELY_WHOLE = 1000
+"""From 2.3 on, Atlas cuts its lineage without a word, by default after 9,000 relations."""
 _LONGEST_NAME = 2000
 
 
@@ -51,6 +54,8 @@ class Lineage:
     start: Node
     steps: dict[Way, list[Hop]]
     """The hops in each direction that was asked for, nearest first."""
+    unseen: tuple[str, ...] = ()
+    """What this user may not read. The lineage may go on behind it."""
 
     @property
     def nodes(self) -> list[Node]:
@@ -77,35 +82,53 @@ def lineage(
     with connect(connection) as client:
         client.require("lineage")
         start = _find(client, name.strip(), cluster, type_name)
-        return Lineage(start, {way: list(walk(client, [start], way, depth)) for way in ways})
+        steps = {way: list(walk(client, [start], way, depth)) for way in ways}
+        return Lineage(start, steps, tuple(dict.fromkeys(client.denied.values())))
 
 
 def walk(client: Client, starts: Iterable[Node], way: Way, depth: int | None = None) -> Iterator[Hop]:
-    """Breadth first, one hop a request. A single deep request would follow deleted edges, and can be cut short."""
-    queue = deque((start, int(start.is_process)) for start in starts)
-    seen = {start.guid for start, _ in queue}
-    while queue:
-        near, processes = queue.popleft()
-        if near.is_process or depth is None or processes < depth:
-            for far in sorted(_next_to(client, near, way)):
+    """Breadth first, by reading the entities. Atlas's own lineage follows deleted edges, and can be cut short."""
+    level = {start: int(start.is_process) for start in starts}
+    nodes, entities = {start.guid: start for start in level}, dict[str, Json]()
+    while level := {near: hops for near, hops in level.items() if near.is_process or depth is None or hops < depth}:
+        entities |= _read(client, {near.guid: near.type for near in level if near.guid not in entities})
+        fars = {near: _next_to(client, near, entities[near.guid], way) for near in level if near.guid in entities}
+        entities |= _read(
+            client, {guid: kind for far in fars.values() for guid, kind in far.items() if guid not in nodes}
+        )
+        next_level = {}
+        for near, guids in fars.items():
+            for far in sorted(
+                nodes.get(g) or Node.of(entities[g], not near.is_process) for g in guids if g in entities
+            ):
                 yield Hop(near, far)
-                if far.guid not in seen:
-                    seen.add(far.guid)
-                    queue.append((far, processes + far.is_process))
+                if far.guid not in nodes:
+                    nodes[far.guid], next_level[far] = far, level[near] + far.is_process
+        level = next_level
 
 
-def _next_to(client: Client, node: Node, way: Way) -> list[Node]:
-    """Only processes are read with their relationships, as a crawl's can run to megabytes."""
-    params = {"direction": "INPUT" if way == "upstream" else "OUTPUT", "depth": 1}
-    drawn = client.call("GET", f"/v2/lineage/{node.guid}", params)
-    headers = {guid: h for guid, h in drawn.get("guidEntityMap", {}).items() if h.get("status") != "DELETED"}
-    near_end, far_end = ("outputs", "inputs") if way == "upstream" else ("inputs", "outputs")
-    if node.is_process:
-        guids = neighbours(by_guid(client, [node.guid])[0], far_end)
-        return [Node.of(header) for guid, header in headers.items() if guid in guids]
-    pairs = ({edge["fromEntityId"], edge["toEntityId"]} for edge in drawn.get("relations", []))
-    adjacent = {guid for pair in pairs if node.guid in pair for guid in pair - {node.guid} if guid in headers}
-    return [Node.of(p, is_process=True) for p in by_guid(client, adjacent) if node.guid in neighbours(p, near_end)]
+def _read(client: Client, types: dict[str, str]) -> dict[str, Json]:
+    """Entities by guid. Crawls come without their relationships, which can run to megabytes."""
+    crawls = {guid for guid, type_name in types.items() if type_name == CRAWL}
+    found = by_guid(client, crawls, related=False) + by_guid(client, types.keys() - crawls)
+    return {entity["guid"]: entity for entity in found}
+
+
+def _next_to(client: Client, node: Node, entity: Json, way: Way) -> dict[str, str]:
+    """The type of each neighbour, by guid."""
+    process_end, dataset_end = _ENDS[way]
+    if node.type == CRAWL:
+        params = {"direction": "INPUT" if way == "upstream" else "OUTPUT", "depth": 1}
+        relations = client.call("GET", f"/v2/lineage/{node.guid}", params).get("relations", [])
+        if len(relations) < _SURELY_WHOLE:
+            pairs = ({edge["fromEntityId"], edge["toEntityId"]} for edge in relations)
+            processes = by_guid(client, {guid for pair in pairs if node.guid in pair for guid in pair - {node.guid}})
+            back = "outputs" if way == "upstream" else "inputs"
+            return {p["guid"]: p["typeName"] for p in processes if is_active(p) and node.guid in neighbours(p, back)}
+        [entity] = by_guid(client, [node.guid])
+    return {
+        entry["guid"]: entry["typeName"] for entry in linked(entity, process_end if node.is_process else dataset_end)
+    }
 
 
 def _find(client: Client, name: str, cluster: str, type_name: str | None) -> Node:

@@ -62,6 +62,10 @@ def server_types(client: "Client") -> Types:
     found = _by_name(client.call("GET", "/v2/types/typedefs", {"servicetype": "nutch"}))
     if not ours <= found.keys():  # a type that was installed by hand may have no service type
         found = _by_name(client.get_all_typedefs())
+    if not found and client.release >= (2, 2):  # Atlas always has types, but hides those that the user may not read
+        raise ForbiddenError(
+            f"This user may not read types in Atlas, which needs type-read. {client.how_to_get_rights}"
+        )
     return {name: found[name] for name in ours if name in found}
 
 
@@ -70,9 +74,10 @@ def missing_types(present: Types, wanted: Types) -> Types:
 
 
 def common_types(present: Types, wanted: Types) -> Types:
-    """The types that both have, with the supertypes and attributes that both have."""
+    """The types that both have, with the supertypes and attributes that both have, and the server's options."""
     return {
         name: typedef
+        | {"options": present[name].get("options", {})}
         | {"superTypes": [s for s in typedef.get("superTypes", []) if s in present[name]["superTypes"]]}
         | {"attributeDefs": [a for a in _attributes(typedef) if a["name"] in attribute_names(present[name])]}
         for name, typedef in wanted.items()

@@ -1,10 +1,12 @@
 """The options that commands share, and the topics under which the help lists them."""
 
+import re
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
 CRAWL, READING, PUBLISHING = "The crawl", "How to read it", "What to write to Atlas"
 CONNECTING, CATALOG, OUTPUT = "Connecting to Atlas", "The local catalog", "Output"
@@ -78,6 +80,13 @@ Quiet = Annotated[bool, option(OUTPUT, "Print only warnings and errors.", "-q", 
 Verbose = Annotated[bool, option(OUTPUT, "Print each step and each HTTP request to stderr.", "-v", "--verbose")]
 
 
+def _time_limit(text: str) -> timedelta:
+    units = {"s": "seconds", "m": "minutes", "min": "minutes", "h": "hours"}
+    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|m|min|h)", text.strip().lower())):
+        raise BadParameter(f"give a number and a unit, as in 90s, 10m or 2h, not {text!r}")
+    return timedelta(**{units[match[2]]: float(match[1])})
+
+
 def _login_file(text: str, variable: str) -> Any:
     return option(CONNECTING, text, envvar=variable, metavar="FILE")
 
@@ -138,6 +147,18 @@ class Sync:
     exclude_domains: Annotated[
         list[str] | None,
         option(PUBLISHING, "Add no hosts in this domain. Repeatable.", "--exclude-domain", metavar="DOMAIN"),
+    ] = None
+    top_hosts: Annotated[
+        int | None, option(PUBLISHING, "Add only the N hosts with the most pages.", min=1, metavar="N")
+    ] = None
+    time_limit: Annotated[
+        timedelta | None,
+        option(
+            PUBLISHING,
+            "Stop writing after this long, as in 90s, 10m or 2h. Later imports go on from there.",
+            parser=_time_limit,
+            metavar="TIME",
+        ),
     ] = None
     model: Model = "extended"
     edge_metrics: Annotated[

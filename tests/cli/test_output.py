@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -38,7 +39,7 @@ def in_a_shell(redirection, *arguments):
     command = ["sh", "-c", f'"$@" {redirection}', "sh", sys.executable, "-m", "nutch_bridge", *arguments]
     with os.fdopen(writer, "wb") as pipe:
         done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, text=True, timeout=300)
-    return done.returncode, done.stderr
+    return done.returncode, re.sub(r"^Compiling the readers.*\n", "", done.stderr)  # said only with a cold cache
 
 
 @pytest.fixture

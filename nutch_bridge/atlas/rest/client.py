@@ -1,12 +1,13 @@
 """pyapacheatlas over one kept-alive session, with time-outs, retries, failover and errors that say what to do."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import partialmethod
+from functools import cached_property, partialmethod
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -15,7 +16,14 @@ from pyapacheatlas.core import AtlasClient
 from requests.adapters import HTTPAdapter
 
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.errors import BrokenReplyError, ForbiddenError, LoginError, RedirectError, UnavailableError
+from nutch_bridge.atlas.errors import (
+    BrokenReplyError,
+    ForbiddenError,
+    LoginError,
+    RedirectError,
+    RejectedError,
+    UnavailableError,
+)
 from nutch_bridge.atlas.rest.failover import Servers
 from nutch_bridge.atlas.rest.replies import body_of, failure_of
 from nutch_bridge.atlas.rest.session import RETRY
@@ -54,11 +62,15 @@ class Client(AtlasClient):  # type: ignore[misc]
     confirms_writes = True
     """Whether a good reply proves that a write was stored. If not, the crawl is read back."""
     how_to_get_rights = "Ask its administrator for that right."
+    retries = 0
+    """How many requests had to be sent again, because the server was busy or failed."""
     _date: str | None = None
 
     def __init__(self, connection: Connection, session: requests.Session) -> None:
         super().__init__("/v2", glossary=None)  # so its URLs are paths, for whichever server is active
         self._connection, self._session = connection, session
+        self.denied: dict[tuple[str, str] | str, str] = {}
+        """The entities that this user may not read, by guid or by type and qualified name, with Atlas's reason."""
         for server in connection.servers:
             session.mount(f"{server}/api/atlas{_STATUS}", HTTPAdapter())  # without retries
         self._servers = Servers(connection.servers, self._status_of, connection.failover_wait)
@@ -66,6 +78,25 @@ class Client(AtlasClient):  # type: ignore[misc]
     @property
     def server(self) -> str:
         return self._servers.active
+
+    @cached_property
+    def release(self) -> tuple[int, ...]:
+        """Such as (2, 5). Empty if the server does not say."""
+        try:
+            version = str(self.call("GET", "/admin/version").get("Version"))
+        except (RejectedError, ForbiddenError):
+            return ()
+        return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+    @property
+    def may_append(self) -> bool:
+        """Whether the release has the option by which a list of relationships is added to the stored one."""
+        return self.release >= (2, 2)
+
+    @cached_property
+    def takes_long_lists(self) -> bool:
+        """From release 2.2 on, Atlas renumbers a list's edges at random, and writes every entity that is in it."""
+        return not self.may_append
 
     @property
     def now(self) -> datetime:
@@ -131,6 +162,7 @@ class Client(AtlasClient):  # type: ignore[misc]
         options: Json = {"timeout": connection.timeout} | connection.tls.request_options | content
         try:
             response = self._session.request(method, url, allow_redirects=False, stream=True, **options)
+            self.retries += len(response.raw.retries.history) if response.raw.retries else 0
             self._date = response.headers.get("Date")
             log.debug("%s %s: %d", method, url.partition("?")[0], response.status_code)
             return body_of(response, server, connection)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
-from nutch_bridge.atlas.errors import RejectedError
+from nutch_bridge.atlas.errors import ForbiddenError, RejectedError
 from nutch_bridge.atlas.rest.client import Client, Json, query_batches
 from nutch_bridge.threads import map_in_order
 
@@ -12,6 +11,7 @@ Done = Callable[[int, int], None]
 """Called after each request, with how many are done and how many there are."""
 
 _READERS = 3
+_NO_SUCH_GUID = "ATLAS-404-00-005"  # as after a hard delete
 _NO_SUCH_TYPE = ("ATLAS-400-00-014", "ATLAS-400-00-00A")  # from a read by name, and from a search
 
 
@@ -20,22 +20,39 @@ def named(
 ) -> list[Json]:
     """The entities of a type or its subtypes that have these qualified names. A type that the server lacks has none."""
     with missing_type_as_empty():
-        return _read(partial(client.get_entity, typeName=type_name), "qualifiedName", names, related, done)
+        return _read(client, type_name, names, related, done)
     return []
 
 
 def by_guid(client: Client, guids: Iterable[str], *, related: bool = True, done: Done | None = None) -> list[Json]:
     """Without `related`, the entities lack their relationships, which are the slow part of a read."""
-    return _read(client.get_entity, "guid", guids, related, done)
+    return _read(client, None, guids, related, done)
 
 
-def _read(get: Callable[..., Json], by: str, values: Iterable[str], related: bool, done: Done | None) -> list[Json]:
-    def read(batch: list[str]) -> Json:
-        return get(**{by: batch}, ignoreRelationships=not related, minExtInfo=True)
+def _read(client: Client, type_name: str | None, values: Iterable[str], related: bool, done: Done | None) -> list[Json]:
+    """An entity that this user may not read is left out, and noted in `client.denied`."""
+
+    def read(batch: list[str]) -> list[Json]:
+        wanted = {"typeName": type_name, "qualifiedName": batch} if type_name else {"guid": batch}
+        try:
+            found = client.get_entity(**wanted, ignoreRelationships=not related, minExtInfo=True).get("entities", [])
+        except (ForbiddenError, RejectedError) as error:  # one such entity fails the whole request
+            if isinstance(error, RejectedError) and error.code != _NO_SUCH_GUID:
+                raise
+            if len(batch) > 1:
+                return read(batch[: len(batch) // 2]) + read(batch[len(batch) // 2 :])
+            if isinstance(error, ForbiddenError):
+                client.denied[(type_name, batch[0]) if type_name else batch[0]] = str(error)
+            return []
+        # An entity that is a part of another in the same request comes in its short form.
+        whole = [entity for entity in found if "relationshipAttributes" in entity]
+        if related and 0 < len(whole) < len(found):
+            return whole + by_guid(client, (e["guid"] for e in found if "relationshipAttributes" not in e))
+        return list(found)
 
     batches, entities = list(query_batches(sorted(set(values)))), []
-    for count, reply in enumerate(map_in_order(read, batches, min(len(batches), _READERS)), start=1):
-        entities += reply.get("entities", [])
+    for count, found in enumerate(map_in_order(read, batches, min(len(batches), _READERS)), start=1):
+        entities += found
         if done:
             done(count, len(batches))
     return entities
@@ -52,9 +69,14 @@ def missing_type_as_empty() -> Iterator[None]:
 
 
 def entries(entity: Json, end: str) -> list[Json]:
-    """The relationships at one end of an entity, dead ones included."""
+    """The relationships at one end of an entity, dead ones included. Atlas lists a corrupt one as null."""
     value = entity.get("relationshipAttributes", {}).get(end) or []
-    return value if isinstance(value, list) else [value]
+    return [entry for entry in value if entry] if isinstance(value, list) else [value]
+
+
+def is_active(entity: Json) -> bool:
+    """For an entity or its header. Atlas keeps deleted ones."""
+    return entity.get("status") != "DELETED"
 
 
 def is_live(entry: Json) -> bool:

@@ -14,10 +14,12 @@ import platformdirs
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.errors import AtlasError
 from nutch_bridge.progress import Progress
+from nutch_bridge.wording import duration
 
 log = logging.getLogger(__name__)
 
 _WAITING = "Waiting for another import"
+_LONGEST_WAIT = 2 * 3600
 
 
 @contextmanager
@@ -30,9 +32,15 @@ def writers_turn(connection: Connection, progress: Progress) -> Iterator[None]:
             try:
                 held.enter_context(lock.acquire(blocking=False))
             except filelock.Timeout:
-                log.info("%s into %s", _WAITING, address)
+                log.info("%s into %s to finish.", _WAITING, address, extra={"for_user": True})
                 progress(_WAITING, 0, 1)
-                held.enter_context(lock.acquire())
+                try:
+                    held.enter_context(lock.acquire(timeout=_LONGEST_WAIT))
+                except filelock.Timeout:
+                    raise AtlasError(
+                        f"Another import into {address} is still running after {duration(_LONGEST_WAIT)}. "
+                        f"It holds {lock.lock_file}. Nothing was written to Atlas."
+                    ) from None
                 progress(_WAITING, 1, 1)
         yield
 

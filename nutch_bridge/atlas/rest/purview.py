@@ -24,6 +24,7 @@ class PurviewClient(Client):
     retry = RETRY.new(total=12, backoff_max=30)
     """Throttling is routine while the Data Map adds capacity."""
     has_search = propagates_tags = takes_nested_relationships = confirms_writes = False
+    release, takes_long_lists = (), False
     how_to_get_rights = "The identity needs the Data Curator role in the collection."
 
     def require(self, command: str) -> None:
@@ -44,7 +45,8 @@ class PurviewClient(Client):
     def upload_entities(self, batch: list[Json]) -> Json:
         new = [entity for entity in batch if entity["guid"].startswith("-")]
         self._update([entity for entity in batch if entity not in new])
-        return {"guidAssignments": self._create(new)}
+        guids = self._create(new)
+        return {"guidAssignments": guids, "mutatedEntities": {"CREATE": [{"guid": guid} for guid in guids.values()]}}
 
     def update_relationship(self, relationship: Json) -> None:
         """With its ends and every attribute, as in Microsoft's example."""

@@ -12,7 +12,7 @@ from nutch_bridge.atlas.keys import DATASET, CrawlKeys, Key
 from nutch_bridge.atlas.model import Types, attribute_names
 from nutch_bridge.catalog.crawl import CrawlCatalog
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, HOST_DETAILS, HOST_METRICS, SEGMENT_METRICS, Metric
-from nutch_bridge.catalog.selection import HostSelection
+from nutch_bridge.catalog.selection import HostSelection, largest_first
 from nutch_bridge.sites import LONGEST_HOSTNAME
 from nutch_bridge.wording import plain
 
@@ -63,7 +63,7 @@ def chosen_hosts(hosts: pa.Table, names: CrawlKeys, selection: HostSelection, st
 
 def desired_items(catalog: CrawlCatalog, hosts: pa.Table, names: CrawlKeys, *, edge_metrics: bool) -> list[Item]:
     """The crawl and all that belongs to it, in the extended model. `hosts` are the rows to publish."""
-    rows = _rows(hosts.sort_by("domain"))  # each batch then touches few domains
+    rows = _rows(largest_first(hosts))
     rows = [row for row in rows if len(row["hostname"]) <= LONGEST_HOSTNAME]
     inexact = _inexact(catalog, (*HOST_METRICS, *HOST_DETAILS))
     items = [*_crawl_items(catalog, names, len(rows))]

@@ -1,91 +1,152 @@
-"""The edges from a crawl to its hosts. Atlas has four ways to write one, each safe only in some cases.
+"""The edges from a crawl to its hosts. Atlas has several ways to write one, and each is safe only in some cases.
 
-A host's own `crawls` is sent only as the host is created: later it would delete other crawls' edges.
+A host can carry its edge in its own `crawls` list. That list replaces the stored one, so it is sent only for a new
+host, or to a server that is known to append it.
 """
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 
 from nutch_bridge.atlas.errors import RejectedError
 from nutch_bridge.atlas.keys import EDGE, HOST, Key
 from nutch_bridge.atlas.rest.client import Json
-from nutch_bridge.atlas.rest.graph import entries, is_live, linked
-from nutch_bridge.atlas.sync.desired import Item
-from nutch_bridge.atlas.sync.writer import Writer, entity_body
+from nutch_bridge.atlas.rest.graph import by_guid, entries, is_live, linked, neighbours
+from nutch_bridge.atlas.sync.job import Job, singly
+from nutch_bridge.atlas.sync.plan import link_state
+from nutch_bridge.atlas.sync.writer import entity_body
+
+APPEND_OPTION = "appendRelationshipsOnPartialUpdate"
 
 _FEW = 20
-"""Up to this many, a call for each edge is quicker than reading and sending the crawl's whole list."""
-_MOST_MOVED = 5000
-"""Atlas rewrites each edge that changes place in a list, which for 30,000 outlasts the time-out."""
-_LONGEST_LIST = 40_000
-"""One that stays in its place costs a tenth of a new one, which in the end would outlast it too."""
+"""Up to this many edges, a request for each is quicker than reading and sending the crawl's whole list."""
+_LONGEST_LIST = 5000
+"""Atlas spends time on every listed edge, so a longer list would come near a gateway's time-out."""
+_CHANGES_A_LIST = 250
 _IDENTITY = ("qualifiedName", "name", "crawlId", "clusterName")
 _NO_TAGS = {"typeName": EDGE, "propagateTags": "NONE"}  # Atlas 2.1 fails on a PUT without it
 
 
-def inline_edge(other_end: Json, edge: Item) -> Json:
-    """A reference that carries attributes. Atlas stores them only if it makes the edge."""
-    attributes = {"typeName": EDGE, "attributes": edge.attributes}
-    return other_end | {"relationshipType": EDGE, "relationshipAttributes": attributes}
+def to_crawl(job: Job, host: Key) -> Json:
+    """The entry of a host's `crawls` list that makes its edge."""
+    return _inline(job, job.names.crawl, host.as_type(EDGE))
 
 
-def links_a_call(total: int) -> int:
-    """Each list repeats all before it, so there should be few. But its new edges cost by their square."""
-    return min(max(total // 10, 250), 1000)
+def hosts_to_append(job: Job, hosts: list[Key]) -> set[Key]:
+    """Those of the known hosts that can carry their new edge. One with a deleted edge to the crawl cannot."""
+    options = job.types[HOST].get("options", {})
+    hosts = [key for key in hosts if link_state(key, job.names.crawl, job.observed) == "none"]
+    if len(hosts) <= _FEW or '"crawls"' not in options.get(APPEND_OPTION, "") or not job.client.may_append:
+        return set()
+    # The server must prove it on one host that another crawl holds. If it fails, that crawl's edge is restored.
+    stored = {host["guid"]: host for host in by_guid(job.client, (job.writer.guids[key] for key in hosts[:_FEW]))}
+    for key in hosts[:_FEW]:
+        if others := neighbours(stored.get(job.writer.guids[key], {}), "crawls"):
+            job.post([key], {key: to_crawl(job, key)})
+            restored = restore_others(job, [key], only=others)
+            return set() if restored or key in job.writer.rejected else set(hosts)
+    return set()
 
 
-def link_hosts(writer: Writer, crawl: Key, edges: Sequence[Item], standing: int) -> None:
-    """Make the edges to hosts that exist. `standing` counts the crawl's edges that a list might move."""
-    for edge in edges:
-        writer.reject_if_missing(edge.key, [edge.key.as_type(HOST)])
-    edges = [edge for edge in edges if edge.key not in writer.rejected]
-    made = _rewrite_list(writer, crawl, add=edges) if _suits_a_list(writer, edges, standing) else set()
-    for edge in edges:
-        if edge.key not in made:
-            ends = {"end1": writer.reference(crawl), "end2": writer.reference(edge.key.as_type(HOST))}
-            with writer.relationship_call(edge.key):
-                writer.client.upload_relationship(_NO_TAGS | ends | {"attributes": edge.attributes})
+def restore_others(job: Job, hosts: Sequence[Key], only: set[str] | None = None) -> int:
+    """Make again the edges from other crawls that posting these hosts has deleted. Returns how many there were."""
+    restored = 0
+    for host in by_guid(job.client, (job.writer.guids[key] for key in hosts)):
+        spared = neighbours(host, "crawls") | {job.writer.guids[job.names.crawl]}
+        lost = {entry["guid"]: entry for entry in entries(host, "crawls") if entry.get("entityStatus") != "DELETED"}
+        for guid in (lost.keys() if only is None else lost.keys() & only) - spared:
+            ends = {
+                "end1": {"guid": guid, "typeName": lost[guid]["typeName"]},
+                "end2": {"guid": host["guid"], "typeName": HOST},
+            }
+            attributes = lost[guid].get("relationshipAttributes", {}).get("attributes", {})
+            with job.writer.relationship_call(Key(HOST, host["attributes"]["qualifiedName"])):
+                job.client.upload_relationship(_NO_TAGS | ends | {"attributes": attributes})
+            restored += 1
+    return restored
 
 
-def update_edge(writer: Writer, edge: Item) -> None:
-    """The index writer's attributes stay."""
-    body = _NO_TAGS | {"guid": writer.guids[edge.key], "attributes": edge.attributes}
-    with writer.relationship_call(edge.key):
-        writer.client.update_relationship(body)
-
-
-def unlink_hosts(writer: Writer, crawl: Key, edges: Sequence[Key], standing: int) -> None:
-    unlinked = _rewrite_list(writer, crawl, drop=edges) if _suits_a_list(writer, edges, standing) else set()
+def link_hosts(job: Job, edges: list[Key]) -> None:
+    """Make the edges to hosts that exist."""
+    edges = [key for key in edges if key not in job.postponed]
     for key in edges:
-        if key not in unlinked:
-            with writer.relationship_call(key):
-                writer.client.delete_relationship(writer.guids[key])
+        job.writer.reject_if_missing(key, [key.as_type(HOST)])
+
+    def create(keys: Sequence[Key]) -> None:
+        for key in keys:
+            ends = {"end1": job.writer.reference(job.names.crawl), "end2": job.writer.reference(key.as_type(HOST))}
+            with job.writer.relationship_call(key):
+                job.client.upload_relationship(_NO_TAGS | ends | {"attributes": job.plan[key].item.attributes})
+
+    edges = [key for key in edges if key not in job.writer.rejected]
+    job.run("Linking hosts", singly(_through_lists(job, "Linking hosts", edges)), create)
 
 
-def _suits_a_list(writer: Writer, edges: Sized, standing: int) -> bool:
-    return len(edges) > _FEW and standing <= _MOST_MOVED and writer.client.takes_nested_relationships
+def update_edges(job: Job) -> None:
+    """The edges that are furthest from the truth go first, so that under a time limit each gets its turn."""
+
+    def error(key: Key) -> int:
+        ours, stored = job.plan[key].item.attributes, job.observed[key].attributes
+        return sum(
+            abs((value or 0) - (stored.get(name) or 0)) for name, value in ours.items() if name.endswith("Count")
+        )
+
+    def update(keys: Sequence[Key]) -> None:
+        for key in keys:
+            body = _NO_TAGS | {"guid": job.writer.guids[key], "attributes": job.plan[key].item.attributes}
+            with job.writer.relationship_call(key):
+                job.client.update_relationship(body)
+
+    job.run("Updating host edges", singly(sorted(job.keys(EDGE, "updated"), key=error, reverse=True)), update)
 
 
-def _rewrite_list(writer: Writer, crawl: Key, add: Sequence[Item] = (), drop: Sequence[Key] = ()) -> set[Key]:
-    """Change many edges at once through `crawl.hosts`. Returns those that it could."""
+def unlink_hosts(job: Job, edges: list[Key]) -> None:
+    def delete(keys: Sequence[Key]) -> None:
+        for key in keys:
+            job.writer.delete_relationship(key)
+
+    job.run("Removing host edges", singly(_through_lists(job, "Removing host edges", edges)), delete)
+
+
+def _through_lists(job: Job, stage: str, edges: list[Key]) -> list[Key]:
+    """Make or delete many edges at once by sending `crawl.hosts`, where that suits. Returns the edges that are left."""
+    length = len(job.keys(EDGE, "created", "updated", "unchanged", "removed"))
+    if len(edges) <= _FEW or length > _LONGEST_LIST or not job.client.takes_long_lists:
+        return edges
+    done: set[Key] = set()
+    for start in range(0, len(edges), _CHANGES_A_LIST):
+        if job.has_time:
+            job.progress(stage, len(done), len(edges))
+            done |= _rewrite_list(job, edges[start : start + _CHANGES_A_LIST])
+    job.progress(stage, len(done), len(edges))
+    return [key for key in edges if key not in done]
+
+
+def _rewrite_list(job: Job, edges: list[Key]) -> set[Key]:
+    """Returns the edges that it could change."""
+    writer, crawl = job.writer, job.names.crawl
+    drop = [key for key in edges if job.plan[key].action == "removed"]
     # Read afresh, because whatever the list leaves out is deleted, another writer's new edge included.
-    stored = writer.client.get_single_entity(writer.guids[crawl], minExtInfo=True)["entity"]
+    stored = job.client.get_single_entity(writer.guids[crawl], minExtInfo=True)["entity"]
     dropped = {writer.guids[key] for key in drop}
     kept = [entry["guid"] for entry in linked(stored, "hosts") if entry["relationshipGuid"] not in dropped]
-    if len(kept) > _LONGEST_LIST:
-        return set()
     dead = {entry["guid"] for entry in entries(stored, "hosts") if not is_live(entry)}
     # Atlas may pair a listed host with a dead edge to it. It then makes no edge, and deletes a live one.
     if dead.intersection(kept):
         return set()
     known = dead.union(kept)
-    new = [edge for edge in add if writer.guids[edge.key.as_type(HOST)] not in known]
+    new = [] if drop else [key for key in edges if writer.guids[key.as_type(HOST)] not in known]
     if not new and not drop:
         return set()
-    hosts = [{"typeName": HOST, "guid": guid} for guid in kept]
-    hosts += [inline_edge(writer.reference(edge.key.as_type(HOST)), edge) for edge in new]
+    hosts = [{"typeName": HOST, "guid": guid} for guid in kept] + [_inline(job, key.as_type(HOST), key) for key in new]
     identity = {name: stored["attributes"][name] for name in _IDENTITY}
     try:
-        writer.client.upload_entities([entity_body(crawl, identity, hosts=hosts) | writer.reference(crawl)])
+        job.client.upload_entities([entity_body(crawl, identity, hosts=hosts) | writer.reference(crawl)])
     except RejectedError:
-        return set()  # one call for each will show which it was
-    return {*drop, *(edge.key for edge in new)}
+        return set()  # a request for each edge will show which one it was
+    writer.forget(drop)
+    return {*drop, *new}
+
+
+def _inline(job: Job, other_end: Key, edge: Key) -> Json:
+    """A reference that carries the edge's attributes. Atlas stores them only when it creates the edge."""
+    attributes = {"typeName": EDGE, "attributes": job.plan[edge].item.attributes}
+    return job.writer.reference(other_end) | {"relationshipType": EDGE, "relationshipAttributes": attributes}

@@ -57,7 +57,12 @@ def objection(
     if names.crawl not in observed or not writes(plan):
         return ""
     stored = observed[names.crawl].attributes
-    if epoch_ms(catalog.scanned_at) < (stored.get("lastChangeTime") or 0) <= epoch_ms(now + CLOCK_TOLERANCE):
+    last_change, ours = stored.get("lastChangeTime") or 0, plan[names.crawl].item.attributes
+    # Two machines that import one round at the same time have the same totals, whichever of them began first.
+    is_same_round = last_change <= epoch_ms(catalog.scanned_at + CLOCK_TOLERANCE) and all(
+        ours.get(name) in (None, stored.get(name)) for name in ("urlCount", "fetchedCount", "segmentCount")
+    )
+    if epoch_ms(catalog.scanned_at) < last_change <= epoch_ms(now + CLOCK_TOLERANCE) and not is_same_round:
         return (
             f"This catalog was scanned at {_time(epoch_ms(catalog.scanned_at))}, and Atlas holds a later scan, "
             f"of {_time(stored['lastChangeTime'])}."

@@ -1,14 +1,18 @@
 """What Atlas holds of a crawl, read afresh on every run."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from nutch_bridge.atlas.errors import ForbiddenError
 from nutch_bridge.atlas.keys import CRAWL, DOMAIN, EDGE, PROCESSES, SEGMENT, CrawlKeys, Key
 from nutch_bridge.atlas.rest.client import Client, Json
 from nutch_bridge.atlas.rest.graph import by_guid, entries, is_live, linked, named, neighbours
 from nutch_bridge.progress import Progress, no_progress
+
+MERGING = " (being merged)"
+"""Ends a qualified name for a moment while twins are merged."""
 
 _MEMBER_ENDS = ("seedlist", "segments", "hosts", "hostMetrics")
 _LINEAGE_ENDS = ("inputToProcesses", "outputFromProcesses")
@@ -25,8 +29,10 @@ class Stored:
     attributes: Json
     neighbours: dict[str, bool] | None = None
     """For a crawl, domain or process: the guid of each entity that was ever related to it, and whether it still is."""
-    twins: tuple[str, ...] = ()
-    """Of a crawl or domain: the names that come twice among its hosts."""
+    namesakes: tuple[str, ...] = ()
+    """For the same types: the guids of those neighbours that have the name of another."""
+    repeats: tuple[str, ...] = ()
+    """For the same types: the guids of the relationships that repeat another one to the same neighbour."""
 
 
 Observed = dict[Key, Stored]
@@ -36,6 +42,8 @@ def observe_crawl(client: Client, names: CrawlKeys, progress: Progress) -> Obser
     """The crawl, if there is one, with its seedlist, segments, hosts, edges, metrics and own processes."""
     key = names.crawl
     if not (found := named(client, CRAWL, [key.qualified_name])):
+        if key in client.denied:
+            raise ForbiddenError(client.denied[key])
         return {}
     crawl, done = found[0], partial(progress, "Reading the crawl from Atlas")
     entities = list(_keyed(by_guid(client, neighbours(crawl, *_MEMBER_ENDS), related=False, done=done)))
@@ -43,7 +51,9 @@ def observe_crawl(client: Client, names: CrawlKeys, progress: Progress) -> Obser
     keys = {stored.guid: key for key, stored in entities}
     for entry in sorted(linked(crawl, "hosts"), key=lambda entry: entry["guid"]):
         attributes = entry.get("relationshipAttributes", {}).get("attributes", {})
-        observed[keys[entry["guid"]].as_type(EDGE)] = Stored(entry["relationshipGuid"], attributes)
+        observed[keys.get(entry["guid"], names.host(entry["displayText"])).as_type(EDGE)] = Stored(
+            entry["relationshipGuid"], attributes
+        )
     return observed | _own_processes(client, crawl, names)
 
 
@@ -70,9 +80,8 @@ def _is_anothers(key: Key, stored: Stored, names: CrawlKeys) -> bool:
     return key.type == SEGMENT and key not in names.segment_keys(stored.attributes["segmentName"])
 
 
-def twin_hosts(observed: Observed, names: CrawlKeys) -> list[str]:
-    """Those of the observed hosts that Atlas has twice."""
-    return sorted({name for hub in observed.values() for name in hub.twins if names.host(name) in observed})
+def key_of(entity: Json) -> Key:
+    return Key(entity["typeName"], entity.get("attributes", {}).get("qualifiedName", "").removesuffix(MERGING))
 
 
 def _own_processes(client: Client, crawl: Json, names: CrawlKeys) -> Observed:
@@ -83,7 +92,7 @@ def _own_processes(client: Client, crawl: Json, names: CrawlKeys) -> Observed:
 
 
 def _keyed(entities: Iterable[Json]) -> Iterator[tuple[Key, Stored]]:
-    return ((Key(entity["typeName"], entity["attributes"]["qualifiedName"]), _stored(entity)) for entity in entities)
+    return ((key_of(entity), _stored(entity)) for entity in entities)
 
 
 def _stored(entity: Json) -> Stored:
@@ -91,6 +100,16 @@ def _stored(entity: Json) -> Stored:
         return Stored(entity["guid"], entity["attributes"])
     related = [entry for end in (*_MEMBER_ENDS, *_PROCESS_ENDS) for entry in entries(entity, end)]
     states = {entry["guid"]: is_live(entry) for entry in sorted(related, key=is_live)}
-    hosts = Counter(entry["displayText"] for entry in linked(entity, "hosts"))
-    twins = tuple(name for name, count in hosts.items() if count > 1)
-    return Stored(entity["guid"], entity["attributes"], states, twins)
+    by_name, by_neighbour = defaultdict(set), defaultdict(list)
+    for entry in filter(is_live, related):
+        by_name[entry["typeName"], entry.get("displayText")].add(entry["guid"])
+        by_neighbour[entry.get("relationshipType"), entry["guid"]].append(entry)
+    namesakes = (guid for guids in by_name.values() if len(guids) > 1 for guid in guids)
+    groups = (sorted(group, key=_fullest_first) for group in by_neighbour.values() if len(group) > 1)
+    repeats = (entry["relationshipGuid"] for group in groups for entry in group[1:])
+    return Stored(entity["guid"], entity["attributes"], states, tuple(namesakes), tuple(repeats))
+
+
+def _fullest_first(entry: Json) -> tuple[int, str]:
+    values = entry.get("relationshipAttributes", {}).get("attributes", {}).values()
+    return -sum(map(bool, values)), entry["relationshipGuid"]

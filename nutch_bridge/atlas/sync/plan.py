@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from nutch_bridge.atlas.keys import EDGE, HOST, KINDS, PROCESSES, Key
 from nutch_bridge.atlas.result import Change
 from nutch_bridge.atlas.sync.desired import EDGE_ATTRIBUTES, Attributes, Item
-from nutch_bridge.atlas.sync.observed import Observed, Stored
+from nutch_bridge.atlas.sync.observed import MERGING, Observed, Stored
 from nutch_bridge.catalog.metrics import Metric
 
 Action = Literal["created", "updated", "removed", "unchanged"]
@@ -77,6 +77,7 @@ def _step(item: Item, observed: Observed) -> Step:
             if not _goes_further(item.inexact[name], attributes[name], stored.attributes.get(name)):
                 del attributes[name]
     is_current = all(_same(value, stored.attributes.get(name)) for name, value in attributes.items())
+    is_current &= not stored.attributes.get("qualifiedName", "").endswith(MERGING)
     is_linked = all(link_state(item.key, target, observed) == "live" for target in item.links.values())
     return Step("unchanged" if is_current and is_linked else "updated", replace(item, attributes=attributes))
 

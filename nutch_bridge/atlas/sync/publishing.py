@@ -1,61 +1,34 @@
-"""Makes Atlas equal to a catalog: `apply(diff(desired, observed))`."""
+"""Makes Atlas equal to a catalog: plan, write, and do both again if another writer got in the way."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime
-
-import pyarrow as pa
-import pyarrow.compute as pc
+import logging
+import math
+import time
+from dataclasses import replace
+from datetime import timedelta
 
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.errors import GuardError, TypesForbiddenError
-from nutch_bridge.atlas.keys import CRAWL, DATASET, EDGE, INDEX, METRICS, SEGMENT, CrawlKeys
-from nutch_bridge.atlas.model import (
-    Model,
-    Types,
-    additions,
-    attribute_names,
-    common_types,
-    create_types,
-    missing_types,
-    model_types,
-    server_types,
-)
+from nutch_bridge.atlas.errors import ForbiddenError, GuardError, RejectedError, TypesForbiddenError
+from nutch_bridge.atlas.keys import EDGE, CrawlKeys
+from nutch_bridge.atlas.model import Model, Types, create_types, missing_types, model_types, server_types
 from nutch_bridge.atlas.rest.client import Client
 from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.atlas.result import SyncResult
-from nutch_bridge.atlas.sync.apply import Job
-from nutch_bridge.atlas.sync.desired import (
-    UNFINISHED,
-    Item,
-    chosen_hosts,
-    desired_items,
-    epoch_ms,
-    held_by,
-)
-from nutch_bridge.atlas.sync.guards import departures, objection, with_segments_elsewhere
-from nutch_bridge.atlas.sync.observed import Observed, clashing_segments, look_up, observe_crawl, twin_hosts
-from nutch_bridge.atlas.sync.orphans import adoptions, find_orphans
-from nutch_bridge.atlas.sync.plan import Plan, Step, change_of, diff, writes
-from nutch_bridge.atlas.sync.processes import lineage_items, undeclared
-from nutch_bridge.atlas.sync.tags import classified_hosts, spelling_links
+from nutch_bridge.atlas.sync.apply import apply, result_of
+from nutch_bridge.atlas.sync.plan import Plan, change_of
+from nutch_bridge.atlas.sync.planning import Request, prepare
+from nutch_bridge.atlas.sync.rivals import settle
+from nutch_bridge.atlas.sync.twins import Faults, find_faults, mend
 from nutch_bridge.catalog.crawl import CrawlCatalog
-from nutch_bridge.catalog.run import CLOCK_TOLERANCE
 from nutch_bridge.catalog.selection import HostSelection
 from nutch_bridge.progress import Progress, no_progress
-from nutch_bridge.sites import LONGEST_HOSTNAME
-from nutch_bridge.wording import counted
+from nutch_bridge.wording import duration
 
+log = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
-class _Request:
-    catalog: CrawlCatalog
-    names: CrawlKeys
-    selection: HostSelection
-    model: Types
-    edge_metrics: bool
-    dry_run: bool
-    force: bool
-    progress: Progress
+_MOST_PASSES = 6
+_LARGE_PLAN = 10_000
+_ENTITIES_A_SECOND, _EDGES_A_SECOND = 200, 60
+"""Roughly what a small Atlas on HBase takes."""
 
 
 def publish(
@@ -68,6 +41,7 @@ def publish(
     edge_metrics: bool = True,
     dry_run: bool = False,
     force: bool = False,
+    time_limit: timedelta | None = None,
     progress: Progress = no_progress,
 ) -> SyncResult:
     """Bring one crawl in Atlas up to its catalog, writing only what differs.
@@ -76,10 +50,10 @@ def publish(
     """
     if isinstance(connection, str):
         connection = Connection((connection,))
-    wanted = model_types(model)
+    wanted, seconds = model_types(model), math.inf if time_limit is None else time_limit.total_seconds()
     with connect(connection, to_write=not dry_run, progress=progress) as client:
-        names = CrawlKeys(catalog.crawl_id, cluster, client.stored_name)
-        request = _Request(catalog, names, selection, wanted, edge_metrics, dry_run, force, progress)
+        names, deadline = CrawlKeys(catalog.crawl_id, cluster, client.stored_name), time.monotonic() + seconds
+        request = Request(catalog, names, selection, wanted, edge_metrics, dry_run, force, progress, deadline)
         present = server_types(client)
         try:
             return _sync(client, request, present, missing_types(present, wanted))
@@ -89,111 +63,54 @@ def publish(
             return _sync(client, request, present, new_types={})
 
 
-def _sync(client: Client, request: _Request, present: Types, new_types: Types) -> SyncResult:
-    types = common_types(present | new_types, request.model)
-    observed = _observe(client, request, types, present)
-    segment_names = request.catalog.segments["segment_name"].to_pylist() if SEGMENT in present else []
-    names = replace(request.names, clashing_segments=clashing_segments(client, request.names, segment_names, observed))
-    catalog = with_segments_elsewhere(request.catalog, names, observed)
-    unread = catalog.skipped[len(request.catalog.skipped) :]
-    request = replace(request, catalog=catalog, names=names)
+def _sync(client: Client, request: Request, present: Types, new_types: Types, passes: int = _MOST_PASSES) -> SyncResult:
+    began = client.now
+    prepared = prepare(client, request, present, new_types)
+    job, dry_run = prepared.job, request.dry_run or bool(prepared.refusal)
+    faults = find_faults(client, job.names.crawl, job.plan, job.observed)
 
-    desired, notes = _desired(client, request, types, observed)
-    keys = {item.key for item in desired}
-    twins = twin_hosts(observed, names)
-    spared = {key for name in twins for key in (names.edge(name), names.metrics(name))}
-    leaving = [key for key in departures(catalog, names, keys, observed) if key.type in types and key not in spared]
-    desired += held_by(types, list(adoptions(names, observed, keys.union(leaving))))
-    wanted = {key: None for item in desired for key in (item.key, *item.links.values()) if key not in observed}
-    observed |= look_up(client, (key for key in wanted if key.type in present.keys() - {CRAWL, EDGE}), request.progress)
-    if catalog.coverage.blind_spots and any(key.type == EDGE and key not in keys for key in observed):
-        notes.append("No host is removed, because a part of the crawl that was not read may hold it.")
+    def again(faults: Faults) -> SyncResult:
+        """Mend the faults, and start over from what Atlas then holds."""
+        try:
+            mend(client, faults, request.progress)
+        except (ForbiddenError, RejectedError) as error:
+            result = _sync(client, request, present, new_types, passes=0)
+            return replace(result, undone=(*result.undone, f"The merge failed. {error}"))
+        result = _sync(client, request, present, new_types, passes - 1)
+        return replace(result, notes=(*faults.told("Merged"), *result.notes))
 
-    plan = diff(desired, observed, leaving)
-    links, other_spellings = spelling_links(client, names, plan, types.keys() if client.propagates_tags else ())
-    plan |= links
-    if writes(plan) and "lastChangeTime" in attribute_names(types[CRAWL]):
-        is_future = catalog.scanned_at > client.now + CLOCK_TOLERANCE  # such a stamp would bar every later import
-        plan = _with_change_time(plan, names, client.now if is_future else catalog.scanned_at)
-
-    job = Job.of(plan, names, other_spellings | observed, types, client, request.progress)
-    refusal = "" if request.force else objection(catalog, names, plan, observed, leaving, client.now)
-    dry_run = request.dry_run or bool(refusal)
+    if faults and passes and not dry_run:
+        return again(faults)
+    _announce(job.plan)
+    created = {"types": change_of([("created", name) for name in new_types])} if new_types else {}
     if not dry_run:
         create_types(client, new_types)
-        job.apply()
-
-    result = job.result(dry_run=dry_run)
-    created = {"types": change_of([("created", name) for name in new_types])} if new_types else {}
+        present, new_types = present | new_types, {}
+        apply(job)
+    result = result_of(job, dry_run=dry_run)
     result = replace(
         result,
         changes=created | result.changes,
-        notes=(*notes, *_model_notes(request, present | new_types, observed)),
-        undone=(*unread, *result.undone, *map(_twin_report, twins), *undeclared(catalog, names, plan)),
+        notes=(*prepared.notes, *(faults.told("Would merge") if dry_run else ())),
+        undone=(*prepared.undone, *result.undone, *(() if dry_run else faults.told("Could not merge"))),
     )
-    if refusal:
-        raise GuardError(f"{refusal} Nothing was written. If it is right, use --force.", result)
+    if prepared.refusal:
+        raise GuardError(f"{prepared.refusal} Nothing was written. If it is right, use --force.", result)
+    if not dry_run and passes and (twins := settle(job, began)) is not None:
+        request = replace(request, force=True)  # the guards have passed, and the other import may be a moment newer
+        return replace(again(Faults(twins)), changes=result.changes)
     return result
 
 
-def _observe(client: Client, request: _Request, types: Types, present: Types) -> Observed:
-    """Orphans take a search, so they are looked for only until an import has finished with this crawl entity."""
-    names = request.names
-    observed = observe_crawl(client, names, request.progress) if CRAWL in present else {}
-    is_new = names.crawl not in observed
-    if is_new or (
-        "coverage" in attribute_names(types[CRAWL])
-        and observed[names.crawl].attributes.get("coverage") in (None, UNFINISHED)
-    ):
-        observed |= find_orphans(client, names, types.keys() & present, observed)
-    return observed
-
-
-def _desired(client: Client, request: _Request, types: Types, observed: Observed) -> tuple[list[Item], list[str]]:
-    """The items and notes. Adds the declared indexes that Atlas has to `observed`."""
-    catalog, names, notes = request.catalog, request.names, []
-    chosen = chosen_hosts(catalog.hosts, names, request.selection, observed)
-    if METRICS in types and client.propagates_tags:  # or no tag could reach the crawl
-        sites = catalog.hosts.select(["hostname", "domain", "url_count"])
-        if tagged := classified_hosts(client, names, sites.filter(chosen), sites.filter(pc.invert(chosen))):
-            chosen = pc.or_(chosen, pc.is_in(sites["hostname"], pa.array(tagged)))
-            added = counted(len(tagged), "host")
-            notes.append(f"Added {added} despite host selection, so that their classifications reach the crawl.")
-    hosts = catalog.hosts.filter(chosen)
-    edge_metrics = request.edge_metrics or METRICS not in types
-    datasets = look_up(client, (names.dataset(index.name) for index in catalog.indexes or ()))
-    observed |= {key: stored for key, stored in datasets.items() if key.type in (DATASET, INDEX)}
-    items = desired_items(catalog, hosts, names, edge_metrics=edge_metrics)
-
-    if too_long := sum(len(name) > LONGEST_HOSTNAME for name in hosts["hostname"].to_pylist()):
-        notes.append(f"Left out: {counted(too_long, 'host name')} of over {LONGEST_HOSTNAME} characters.")
-    if edge_metrics != request.edge_metrics:
-        notes.append("The metrics stay on the edges, because there are no metrics entities to hold them.")
-    return held_by(types, [*items, *lineage_items(catalog, names, types, datasets)]), notes
-
-
-def _with_change_time(plan: Plan, names: CrawlKeys, time: datetime) -> Plan:
-    """Set only along with another change, or no import would ever find Atlas unchanged."""
-    step = plan[names.crawl]
-    attributes = step.item.attributes | {"lastChangeTime": epoch_ms(time)}
-    action = "updated" if step.action == "unchanged" else step.action
-    return plan | {step.item.key: Step(action, replace(step.item, attributes=attributes))}
-
-
-def _model_notes(request: _Request, types: Types, observed: Observed) -> list[str]:
-    notes = []
-    if missing_types(types, request.model) or additions(types, request.model):
-        notes.append(
-            "The types in Atlas lack some of the bridge's attributes. "
-            "To add them, an Atlas administrator must run `nutch-bridge model install`."
+def _announce(plan: Plan) -> None:
+    changes = [(key, step.action) for key, step in plan.items() if step.action != "unchanged"]
+    if len(changes) >= _LARGE_PLAN:
+        edges = [action for key, action in changes if key.type == EDGE]
+        entities = len(changes) - len(edges)
+        seconds = entities / _ENTITIES_A_SECOND + (len(edges) - edges.count("created")) / _EDGES_A_SECOND
+        log.info(
+            "The plan changes %s entities and %s edges, which takes about %s on a small server. "
+            "To write less, use --top-hosts or --time-limit.",
+            *(f"{entities:,}", f"{len(edges):,}", duration(seconds)),
+            extra={"for_user": True},
         )
-    if METRICS not in request.model and any(key.type == METRICS for key in observed):
-        notes.append("The standard model leaves this crawl's host metrics entities as they were.")
-    return notes
-
-
-def _twin_report(hostname: str) -> str:
-    return (
-        f"Atlas has the host {hostname} twice, probably from writers on two machines at once. "
-        "Delete both in Atlas, then import each crawl that holds it again."
-    )

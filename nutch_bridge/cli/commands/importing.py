@@ -118,7 +118,8 @@ def _prepare_sync(
     from nutch_bridge.catalog.selection import HostSelection
 
     domains = tuple(sync_options.include_domains or ()), tuple(sync_options.exclude_domains or ())
-    chosen, connection = HostSelection(sync_options.hosts, sync_options.min_fetched, *domains), settings.connection
+    chosen = HostSelection(sync_options.hosts, sync_options.min_fetched, *domains, sync_options.top_hosts)
+    connection = settings.connection
 
     def sync(crawl: "CrawlCatalog") -> "SyncResult":
         try:
@@ -131,6 +132,7 @@ def _prepare_sync(
                 edge_metrics=sync_options.edge_metrics,
                 force=sync_options.force,
                 dry_run=sync_options.dry_run,
+                time_limit=sync_options.time_limit,
                 progress=user.progress,
             )
         except GuardError as error:

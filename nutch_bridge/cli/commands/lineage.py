@@ -38,7 +38,7 @@ def lineage(
         found = lineage(
             name, settings.connection, cluster=settings.cluster, type_name=type_name, direction=direction, depth=depth
         )
-        user.finish(lineage_facts(found), lambda: (lineage_flowchart if mermaid else lineage_tree)(found))
+        user.finish(lineage_facts(found), lambda: (lineage_flowchart if mermaid else lineage_tree)(found), found.unseen)
 
 
 @with_groups

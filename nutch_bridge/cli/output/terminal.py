@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,12 +15,13 @@ import typer
 
 from nutch_bridge.errors import BridgeError, UsageError
 from nutch_bridge.progress import Progress, no_progress
-from nutch_bridge.wording import plain
+from nutch_bridge.wording import duration, plain
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 FAILED, WRONG_USAGE, PARTIAL, INTERRUPTED = 1, 2, 3, 130
+_SECONDS_BETWEEN_LINES = 60
 
 log = logging.getLogger("nutch_bridge")
 
@@ -80,10 +82,8 @@ def terminal(as_json: bool = False, quiet: bool = False, *, verbose: bool = Fals
             if folder := os.environ.get("ATLAS_LOG_DIR"):
                 _log_to(stack, _log_file(Path(folder)))
             with user._bars:
-                if verbose:
-                    user.progress = _log_stages()
-                elif sys.stderr.isatty() and not quiet:
-                    user.progress = user._bars.enter_context(_bars())
+                has_bars = sys.stderr.isatty() and not (quiet or verbose)
+                user.progress = user._bars.enter_context(_bars()) if has_bars else _log_stages()
                 yield user
         except (BridgeError, KeyboardInterrupt) as error:
             lines = [str(error) or "interrupted", *getattr(error, "__notes__", ())]
@@ -123,12 +123,18 @@ def _log_file(folder: Path) -> logging.Handler:
 
 
 def _log_stages() -> Progress:
-    seen = set()
+    """Without bars, a long stage says once a minute how much time is left."""
+    began: dict[str, float] = {}
+    told: dict[str, float] = {}
 
     def advance(stage: str, done: int, total: int) -> None:
-        if stage not in seen:
-            seen.add(stage)
+        now = time.monotonic()
+        if stage not in began or not done:
+            began[stage] = told[stage] = now
             log.debug("%s", stage)
+        elif done < total and now - told[stage] >= _SECONDS_BETWEEN_LINES:
+            told[stage], left = now, duration((now - began[stage]) * (total - done) / done)
+            log.info("%s: %d%%, about %s left", stage, 100 * done // total, left, extra={"for_user": True})
 
     return advance
 

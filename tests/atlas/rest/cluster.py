@@ -12,7 +12,7 @@ from uuid import uuid4
 import nutch_bridge
 from nutch_bridge import HostSelection
 from nutch_bridge.atlas.connection import Connection
-from tests.rigs.atlas import AtlasServer
+from tests.rigs.atlas import AtlasServer, eventually
 from tests.truth import CRAWLS
 
 HISTORY = ("research", "news-round2", "news-round4")
@@ -52,12 +52,27 @@ class Cluster:
 
     def contents(self):
         """Every live entity, with its live relationships, in a form that is equal across clusters."""
+        self._await_search()
         found, wanted = {}, self._assets()
         while wanted:
             reply = self.atlas.get("/entity/bulk", {"guid": sorted(wanted)})
             found |= {entity["guid"]: entity for entity in reply["entities"]}
             wanted = {link["guid"] for entity in found.values() for _, link in _links(entity)} - found.keys()
         return sorted(self._described(entity) for entity in found.values())
+
+    def _await_search(self):
+        """Search lags behind. Once it shows a new entity, it shows all that were written before."""
+        name = uuid4().hex
+        self.atlas.call(
+            "POST",
+            "/entity",
+            json={"entity": {"typeName": "DataSet", "attributes": {"qualifiedName": name, "name": name}}},
+        )
+        query = {
+            "typeName": "DataSet",
+            "entityFilters": {"attributeName": "name", "operator": "eq", "attributeValue": name},
+        }
+        assert eventually(lambda: "entities" in self.atlas.call("POST", "/search/basic", json=query), True)
 
     def laid_out(self, crawl):
         """Each round takes the place of the one before. A segment is removed only from where it was."""

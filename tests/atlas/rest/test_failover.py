@@ -75,7 +75,7 @@ def test_failover_just_after_the_hosts_were_committed(fate, pair, cluster, clean
 
     old.fault = until_the_hosts
     assert import_into(cluster, "research")["outcome"] == "done"
-    assert new.writes[0].entity_types == {"nutch_domain", "nutch_host"}
+    assert new.writes[0].entity_types == {"nutch_domain", "nutch_host", "nutch_host_metrics"}
     assert cluster.contents() == clean["research"]
 
 

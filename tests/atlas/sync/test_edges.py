@@ -35,7 +35,8 @@ def test_a_host_that_returns_has_one_live_edge_through_later_bulk_changes(cluste
     assert len(cluster.edges("research")) == 48
 
 
-def test_many_edges_go_in_one_call_and_the_rest_keep_their_attributes(cluster, writes):
+def test_many_edges_go_in_one_call_and_the_rest_keep_their_attributes(cluster, writes, monkeypatch):
+    monkeypatch.setattr("nutch_bridge.atlas.rest.client.Client.release", (2, 1))
     cluster.publish(catalog_of(numbered(range(24), 4)), model="standard")
     cluster.mark_indexed("news", "h1.site0.org", 9)
     writes.clear()
@@ -46,23 +47,14 @@ def test_many_edges_go_in_one_call_and_the_rest_keep_their_attributes(cluster, w
 
 
 def test_a_large_crawl_is_never_sent_its_whole_list(cluster, writes, monkeypatch):
-    monkeypatch.setattr("nutch_bridge.atlas.sync.edges._MOST_MOVED", 23)
+    monkeypatch.setattr("nutch_bridge.atlas.sync.edges._LONGEST_LIST", 30)
+    monkeypatch.setattr("nutch_bridge.atlas.rest.client.Client.release", (2, 1))
     cluster.publish(catalog_of(numbered(range(48)), crawl_id="research"), model="standard")
     for numbers, calls in ((range(24), []), (range(48), ["POST"] * 24), (range(24), ["DELETE"] * 24)):
         writes.clear()
         cluster.publish(catalog_of(numbered(numbers)), model="standard", force=True)
         assert column(cluster.edges()) == numbered(numbers)
         assert relationship_calls(writes) == calls
-
-
-def test_a_list_stops_growing_at_its_limit(cluster, writes, monkeypatch):
-    monkeypatch.setattr("nutch_bridge.atlas.sync.edges._LONGEST_LIST", 30)
-    monkeypatch.setattr("nutch_bridge.atlas.sync.edges.links_a_call", lambda _: 21)
-    hosts = numbered(range(63))
-    cluster.publish(catalog_of(hosts, crawl_id="research"), model="standard")
-    cluster.publish(catalog_of(hosts), model="standard")
-    assert column(cluster.edges()) == hosts
-    assert relationship_calls(writes) == ["POST"] * 21
 
 
 def test_without_edge_metrics_no_stale_number_stays_and_no_edge_is_updated(cluster, writes):
