@@ -105,7 +105,8 @@ def test_examples_that_need_no_server(page, workplace):
     assert examples
     for line in examples:
         done = subprocess.run(["bash", "-ec", line.strip("$ ")], capture_output=True, text=True)
-        assert (done.returncode, done.stderr, bool(done.stdout or "--output" in line)) == (0, "", True), line
+        messages = re.sub(r"^Compiling the readers.*\n", "", done.stderr)  # said only with a cold cache
+        assert (done.returncode, messages, bool(done.stdout or "--output" in line)) == (0, "", True), line
 
 
 def test_the_tutorial_prints_what_it_shows(atlas_server, tmp_path):
