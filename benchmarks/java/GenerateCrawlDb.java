@@ -32,6 +32,7 @@ public class GenerateCrawlDb {
     static final int URL_LENGTH = Integer.getInteger("url_length");
     static final int EXTRA_METADATA = Integer.getInteger("extra_metadata");
     static final int CHANGED_PERCENT = Integer.getInteger("changed_percent");
+    static final int MOST_GAINED = 2;
 
     /** Each host's first URL is fetched. This is the chance for the others that makes 60% in all. */
     static final double UNFETCHED_CHANCE = 0.6 * URLS / (URLS - HOSTS);
@@ -133,9 +134,9 @@ public class GenerateCrawlDb {
         }
         String number = Long.toString(page);
         StringBuilder url = new StringBuilder(host.root)
-            .append(SORTED_SECTIONS[(int) (page * SORTED_SECTIONS.length / (host.urls + 1))])
+            .append(SORTED_SECTIONS[(int) (page * SORTED_SECTIONS.length / (host.urls + MOST_GAINED))])
             .append('/')
-            .append("0".repeat(Long.toString(host.urls).length() - number.length()))
+            .append("0".repeat(Long.toString(host.urls + MOST_GAINED).length() - number.length()))
             .append(number);
         return withWords(url, URL_LENGTH * 3 / 4 + random.nextInt(URL_LENGTH / 2 + 1), random);
     }

@@ -8,6 +8,7 @@ from nutch_bridge.atlas.model import Types, additions, missing_types, model_type
 from nutch_bridge.atlas.rest.client import Client
 from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.errors import AtlasError
+from nutch_bridge.wording import counted
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _model_state(present: Types) -> str:
         return f"Imports work. To store every attribute, run {install}, which extends {', '.join(lacking)}."
     if missing := missing_types(present, wanted):
         return (
-            f"Atlas lacks {len(missing)} of the {len(wanted)} types, which the next import creates. "
+            f"The next import creates {counted(len(missing), 'missing type')}. "
             f"If this user may not create types, an Atlas administrator must run {install}."
         )
     return "The extended model is installed."

@@ -86,7 +86,7 @@ def read_xml(file: Path, root_tag: str | None = None) -> Element:
     except OSError as error:
         raise ConfigurationError(f"{file} cannot be read: {error.strerror}") from error
     if len(data) > MAX_BYTES:
-        raise ConfigurationError(f"{file} is over the limit of {MAX_BYTES >> 20} MB for a configuration file")
+        raise ConfigurationError(f"{file} is over the limit of {MAX_BYTES >> 20} MiB for a configuration file")
     try:
         root: Element = ElementTree.fromstring(data)
     except ParseError as error:

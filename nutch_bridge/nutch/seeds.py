@@ -57,7 +57,7 @@ def read_seeds(location: Location) -> Seeds:
             rejected_any = True
             more = f" and {len(rejected) - 1:,} more" if len(rejected) > 1 else ""
             notes.append(
-                f"{entry.location}, line {rejected[0]:,}{more}: not a seed, for lack of a scheme such as http://."
+                f"{entry.location}, line {rejected[0]:,}{more}: not a seed. A seed starts with a scheme, such as http://."
             )
     urls = pa.chunked_array(chunks, pa.string()).unique().sort()
     if rejected_any and not len(urls):

@@ -121,4 +121,4 @@ def _source_notes(crawldb: Summary | None, hostdb: Summary | None) -> Iterator[s
     if crawldb and _has_no_codes(crawldb):
         yield "The CrawlDb has no HTTP codes, which Nutch stores since 1.11. The 4xx and 5xx counts are unknown."
     if crawldb and hostdb and (differing := count_differing(hostdb.hosts, crawldb.hosts)):
-        yield f"The HostDB's counts differ for {counted(differing, 'host')}; the CrawlDb's stand."
+        yield f"The HostDB's counts differ for {counted(differing, 'host')}. The catalog has the CrawlDb's counts."

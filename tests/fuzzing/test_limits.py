@@ -80,7 +80,7 @@ def test_an_xml_file_past_its_limit(tmp_path):
     with (tmp_path / "nutch-site.xml").open("wb") as file:
         file.truncate(8 << 30)  # sparse, and larger than the cap
     done = capped_import("-d", CRAWLS / "research", "--nutch-conf", tmp_path)
-    assert (done.returncode, "nutch-site.xml is over the limit of 4 MB" in done.stderr) == (1, True), done.stderr
+    assert (done.returncode, "nutch-site.xml is over the limit of 4 MiB" in done.stderr) == (1, True), done.stderr
 
 
 def test_nesting_up_to_the_limit(tmp_path):

@@ -62,7 +62,7 @@ REFUSED = {
     "variables, or a loop": document(prop("a", "s3cret${b}"), prop("b", "${a}")),
     "not <configuration>": "<writers/>",
     "Save it as UTF-8": '<?xml version="1.0" encoding="x"?>' + document(),
-    "limit of 4 MB": document(" " * MAX_BYTES),
+    "limit of 4 MiB": document(" " * MAX_BYTES),
 }
 
 

@@ -2,7 +2,7 @@
 
 No one setting suits all stores. BerkeleyDB deadlocks under two writers and PostgreSQL under four, while HBase, or any
 server behind a slow link, is fastest with several. So the pace starts with one writer, tries one change at a time,
-and keeps a change only if the rate rises. It backs off when the server asks for a retry or slows down.
+and keeps the setting with the best rate. It backs off when the server asks for a retry or slows down.
 """
 
 import logging
@@ -21,15 +21,19 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_WRITERS = 8
-_GAIN = 1.08
+_GAIN = 1.04
 """A higher load on the server must raise the rate by this factor."""
-_SLUMP = 0.6
+_LOSS = 0.8
+"""A short trial's rate is noisy, so only one below this share of the best rate ends a series of trials."""
+_SLUMP = 0.5
 """A rate below this share of the usual one means that the server is busy with others."""
 _SLOWEST_REQUEST = 5.0
 """In seconds. Knox gives up after 20."""
 _SHORTEST_TRIAL = 0.3
-_FIRST_REST, _LONGEST_REST = 12, 100
-"""For how many trials' time a setting is kept before others are tried again."""
+_SAMPLES = 3
+"""How many trials make one measurement of a rate."""
+_FIRST_REST, _LONGEST_REST = 8, 40
+"""For how many measurements a setting is kept before others are tried again."""
 
 
 @dataclass(frozen=True)
@@ -44,17 +48,33 @@ def settings(sizes: Sequence[int]) -> Generator[Setting, float, None]:
 
     `sizes` are the request sizes to choose from, smallest first.
     """
-    best, rest = Setting(1, sizes[0]), _FIRST_REST
+    best, rest, samples = Setting(1, sizes[len(sizes) // 2]), _FIRST_REST, 1
     while True:
-        rate = yield best
+        rate = yield from _mean_rate(best, samples)
         for change in (_more_writers, _larger) if rate else ():
-            while (trial := change(best, sizes)) != best and (trial_rate := (yield trial)) > rate * _GAIN:
-                best, rate = trial, trial_rate
+            trial, trial_rate = best, rate
+            while trial_rate > rate * _LOSS and change(trial, sizes) != trial:
+                trial_rate = yield from _mean_rate(trial := change(trial, sizes), samples)
+                if trial_rate > rate * _GAIN:
+                    best, rate = trial, trial_rate
+            if not trial_rate:  # a deadlock costs seconds, so it is not risked again soon
+                rest = _LONGEST_REST
+        samples = _SAMPLES  # only the first round is in a hurry
         for _ in range(rest):
-            if (yield best) <= rate * _SLUMP and (lighter := _lighter(best, sizes)) != best:
+            if (yield from _mean_rate(best, samples)) <= rate * _SLUMP and (lighter := _lighter(best, sizes)) != best:
                 best, rate = lighter, 0
         # The next round of trials starts one step down, so a setting that no longer pays is given up.
         best, rest = _lighter(best, sizes), min(2 * rest, _LONGEST_REST)
+
+
+def _mean_rate(setting: Setting, samples: int) -> Generator[Setting, float, float]:
+    """0 at the first sign of trouble."""
+    total = 0.0
+    for _ in range(samples):
+        if not (rate := (yield setting)):
+            return 0
+        total += rate
+    return total / samples
 
 
 def _more_writers(setting: Setting, _: Sequence[int]) -> Setting:

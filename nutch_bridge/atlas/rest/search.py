@@ -14,25 +14,28 @@ def where(attribute: str, operator: str, value: str | None = None) -> Json:
     return {"attributeName": attribute, "operator": operator, "attributeValue": value}
 
 
+def all_of(*conditions: Json) -> Json:
+    return {"condition": "AND", "criterion": conditions}
+
+
 def search(client: Client, type_name: str, *any_of: Json) -> Iterator[Json]:
     """The headers of the live entities of a type that meet any of the conditions, in every cluster."""
     query: Json = {"typeName": type_name, "excludeDeletedEntities": True}
     return _pages(client, query | ({"entityFilters": {"condition": "OR", "criterion": any_of}} if any_of else {}))
 
 
-def history(client: Client, type_name: str, *all_of: Json) -> Iterator[Json]:
+def history(client: Client, type_name: str, *conditions: Json) -> Iterator[Json]:
     """The headers of the live and deleted entities of exactly this type that meet all of the conditions."""
-    return _pages(client, _history_query(type_name, all_of))
+    return _pages(client, _history_query(type_name, conditions))
 
 
-def count(client: Client, type_name: str, *all_of: Json) -> int:
+def count(client: Client, type_name: str, *conditions: Json) -> int:
     """How many `history` would find, by the index alone. It is too high if the index cannot test a condition."""
-    return int(_ask(client, _history_query(type_name, all_of) | {"limit": 1}).get("approximateCount", -1))
+    return int(_ask(client, _history_query(type_name, conditions) | {"limit": 1}).get("approximateCount", -1))
 
 
-def _history_query(type_name: str, all_of: tuple[Json, ...]) -> Json:
-    conditions = {"condition": "AND", "criterion": all_of}
-    return {"typeName": type_name, "includeSubTypes": False, "entityFilters": conditions}
+def _history_query(type_name: str, conditions: tuple[Json, ...]) -> Json:
+    return {"typeName": type_name, "includeSubTypes": False, "entityFilters": all_of(*conditions)}
 
 
 def _pages(client: Client, query: Json) -> Iterator[Json]:

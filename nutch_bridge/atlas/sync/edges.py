@@ -20,7 +20,8 @@ _FEW = 20
 """Up to this many edges, a request for each is quicker than reading and sending the crawl's whole list."""
 _LONGEST_LIST = 5000
 """Atlas spends time on every listed edge, so a longer list would come near a gateway's time-out."""
-_CHANGES_A_LIST = 250
+_FEWEST_CHANGES, _COST_OF_CHANGE = 250, 5
+"""A changed edge takes as long as five that are only listed. So the shorter a list is, the more changes it takes."""
 _IDENTITY = ("qualifiedName", "name", "crawlId", "clusterName")
 _NO_TAGS = {"typeName": EDGE, "propagateTags": "NONE"}  # Atlas 2.1 fails on a PUT without it
 
@@ -64,20 +65,22 @@ def restore_others(job: Job, hosts: Sequence[Key], only: set[str] | None = None)
     return restored
 
 
-def link_hosts(job: Job, edges: list[Key]) -> None:
-    """Make the edges to hosts that exist."""
+def link_by_lists(job: Job, edges: list[Key]) -> list[Key]:
+    """Make edges to hosts that exist, where lists suit. Returns the edges that are left for `link_singly`."""
     edges = [key for key in edges if key not in job.postponed]
     for key in edges:
         job.writer.reject_if_missing(key, [key.as_type(HOST)])
+    return _through_lists(job, "Linking hosts", [key for key in edges if key not in job.writer.rejected])
 
+
+def link_singly(job: Job, edges: list[Key]) -> None:
     def create(keys: Sequence[Key]) -> None:
         for key in keys:
             ends = {"end1": job.writer.reference(job.names.crawl), "end2": job.writer.reference(key.as_type(HOST))}
             with job.writer.relationship_call(key):
                 job.client.upload_relationship(_NO_TAGS | ends | {"attributes": job.plan[key].item.attributes})
 
-    edges = [key for key in edges if key not in job.writer.rejected]
-    job.run("Linking hosts", singly(_through_lists(job, "Linking hosts", edges)), create)
+    job.run("Linking hosts", singly(edges), create)
 
 
 def update_edges(job: Job) -> None:
@@ -112,10 +115,12 @@ def _through_lists(job: Job, stage: str, edges: list[Key]) -> list[Key]:
     if len(edges) <= _FEW or length > _LONGEST_LIST or not job.client.takes_long_lists:
         return edges
     done: set[Key] = set()
-    for start in range(0, len(edges), _CHANGES_A_LIST):
-        if job.has_time:
-            job.progress(stage, len(done), len(edges))
-            done |= _rewrite_list(job, edges[start : start + _CHANGES_A_LIST])
+    start, listed = 0, len(job.keys(EDGE, "updated", "unchanged", "removed"))
+    while start < len(edges) and job.has_time:
+        job.progress(stage, len(done), len(edges))
+        some = edges[start : start + max((_LONGEST_LIST - listed - start) // _COST_OF_CHANGE, _FEWEST_CHANGES)]
+        done |= _rewrite_list(job, some)
+        start += len(some)
     job.progress(stage, len(done), len(edges))
     return [key for key in edges if key not in done]
 

@@ -26,6 +26,9 @@ def write_hosts(job: Job) -> None:
 
     unlinked = [key.as_type(HOST) for key in job.keys(EDGE, "created") if key.as_type(HOST) in job.observed]
     appended = edges.hosts_to_append(job, unlinked)
+    carried = {*appended, *(new if job.client.takes_nested_relationships else ())} - job.writer.found
+    # Lists go before the metrics, because each list needs a read of the crawl with all of its relationships.
+    unlisted = edges.link_by_lists(job, [key for key in job.keys(EDGE, "created") if key.as_type(HOST) not in carried])
     known = [key for key in hosts if key in job.observed and _parts(job, key, appended)]
     joining = {key for key in known if key in appended or _metrics(job, key) not in job.observed}
     for stage, keys, sizes in (
@@ -37,8 +40,7 @@ def write_hosts(job: Job) -> None:
     # Metrics that are in no host's request belong to hosts that this run has no word on.
     adopted = set(job.keys(METRICS, "updated")) - {_metrics(job, key) for key in hosts}
     job.run("Updating metrics", singly(sorted(adopted)), job.post, ENTITIES_A_REQUEST)
-    carried = {*appended, *(new if job.client.takes_nested_relationships else ())} - job.writer.found
-    edges.link_hosts(job, [key for key in job.keys(EDGE, "created") if key.as_type(HOST) not in carried])
+    edges.link_singly(job, unlisted)
     edges.update_edges(job)
 
 

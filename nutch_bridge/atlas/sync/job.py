@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from nutch_bridge.atlas.keys import HOST, PROCESSES, CrawlKeys, Key
+from nutch_bridge.atlas.keys import HOST, METRICS, PROCESSES, CrawlKeys, Key
 from nutch_bridge.atlas.model import Types
 from nutch_bridge.atlas.rest.client import Client, Json
 from nutch_bridge.atlas.rest.pacing import send_paced
@@ -89,15 +89,22 @@ class Job:
             self._revive_links(key)
 
         def body(key: Key) -> Json:
-            item = self.plan[key].item
-            ends: Json = {end: self.writer.reference(target) for end, target in item.links.items()}
+            ends: Json = {end: self.writer.reference(target) for end, target in self._links_to_send(key).items()}
             if key.type in PROCESSES:  # a list would replace the datasets that people added
                 ends = {} if key in self.observed else {end: [dataset] for end, dataset in ends.items()}
             if key.type == HOST and edges and key in edges:
                 ends["crawls"] = [edges[key]]
-            return entity_body(key, item.attributes, **ends)
+            return entity_body(key, self.plan[key].item.attributes, **ends)
 
         self.writer.post([self.plan[key].item for key in keys], body)
+
+    def _links_to_send(self, key: Key) -> dict[str, Key]:
+        """Atlas looks up each relationship that is sent. It insists only on the one to an entity's container."""
+        return {
+            end: target
+            for end, target in self.plan[key].item.links.items()
+            if key.type not in (HOST, METRICS) or end == "host" or link_state(key, target, self.observed) != "live"
+        }
 
     def _revive_links(self, key: Key) -> None:
         """Posting an entity does not restore a deleted relationship. Atlas takes it for the one that is named."""

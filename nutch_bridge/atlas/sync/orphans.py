@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from nutch_bridge.atlas.keys import INDEX_PROCESS, INJECT_PROCESS, METRICS, CrawlKeys, Key
 from nutch_bridge.atlas.rest.client import Client
-from nutch_bridge.atlas.rest.search import search, short_name, where
+from nutch_bridge.atlas.rest.search import all_of, search, short_name, where
 from nutch_bridge.atlas.sync.desired import Item
 from nutch_bridge.atlas.sync.observed import Observed, look_up
 from nutch_bridge.atlas.sync.plan import link_state
@@ -17,7 +17,7 @@ def find_orphans(client: Client, names: CrawlKeys, types: Collection[str], obser
     if not client.has_search:
         return {}
     conditions = {
-        METRICS: where("crawlId", "eq", names.crawl_id),
+        METRICS: all_of(where("crawlId", "eq", names.crawl_id), where("clusterName", "eq", names.cluster)),
         INDEX_PROCESS: where("qualifiedName", "startsWith", f"{names.crawl_id}/index/"),
     }
     keys = [

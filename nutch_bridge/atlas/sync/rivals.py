@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 
 from nutch_bridge.atlas.keys import CRAWL, DOMAIN, HOST, METRICS, Key
 from nutch_bridge.atlas.rest.client import Json
@@ -22,6 +23,8 @@ _QUIET = timedelta(seconds=4)
 """A writer that has changed nothing for this long has finished."""
 _SEARCH_LAG, _PATIENCE = 5, 120
 """In seconds: how long to wait for search to show a write, and for the other import."""
+_WITH_CLUSTER = {CRAWL, DOMAIN, HOST, METRICS}
+"""The types that have the attribute `clusterName`."""
 _WAITING = "Waiting for an import on another machine"
 
 
@@ -54,10 +57,7 @@ def _contested(job: Job, since: Json) -> set[str]:
     guids = set()
     for type_name, ours in made.items():
         conditions = (since, *_scope(job, type_name))
-        deadline = time.monotonic() + _SEARCH_LAG
-        while (total := count(job.client, type_name, *conditions)) < len(ours) and time.monotonic() < deadline:
-            time.sleep(0.1)
-        if total == len(ours):
+        if _count_at_least(len(ours), partial(count, job.client, type_name, *conditions)) == len(ours):
             continue
         headers = list(history(job.client, type_name, *conditions))
         shown = {header["guid"] for header in headers}
@@ -70,9 +70,14 @@ def _contested(job: Job, since: Json) -> set[str]:
     return guids
 
 
+def _count_at_least(expected: int, count_now: Callable[[], int]) -> int:
+    _wait(lambda: count_now() >= expected, _SEARCH_LAG, pause=0.1)
+    return count_now()
+
+
 def _is_quiet(job: Job) -> bool:
     lately = where("__modificationTimestamp", "gte", str(epoch_ms(job.client.now - _QUIET)))
-    busy = job.types.keys() & {CRAWL, DOMAIN, HOST, METRICS}
+    busy = job.types.keys() & _WITH_CLUSTER
     return not any(
         count(job.client, type_name, lately, where("clusterName", "eq", job.names.cluster)) for type_name in busy
     )
@@ -80,7 +85,7 @@ def _is_quiet(job: Job) -> bool:
 
 def _scope(job: Job, type_name: str) -> list[Json]:
     """Conditions that the index can answer, and that leave out most of what others write."""
-    if type_name not in (CRAWL, DOMAIN, HOST, METRICS):
+    if type_name not in _WITH_CLUSTER:
         return []
     own = [where("crawlId", "eq", job.names.crawl_id)] if type_name in (CRAWL, METRICS) else []
     return [where("clusterName", "eq", job.names.cluster), *own]

@@ -70,7 +70,10 @@ def comparison_summary(before: Run, after: Run, changes: Comparison, top: int) -
         rows = changes.movers[:top].to_pylist()
         yield ""
         yield table(
-            [f"{counted(len(changes.movers), 'host')} changed", *(text for title in titles for text in (title, ""))],
+            [
+                f"{counted(len(changes.movers), 'host')} changed",
+                *(text for title in titles for text in (title, "Change")),
+            ],
             (
                 [row["hostname"], *(v for name in COUNTS for v in (row[name], f"{row[name + '_change']:+,}"))]
                 for row in rows

@@ -12,7 +12,7 @@ from nutch_bridge.atlas.rest.pacing import Setting, send_paced, settings
 SIZES = (12, 24, 48)
 
 
-def used(rate_of, trials=300):
+def used(rate_of, trials=900):
     search = settings(SIZES)
     history = [next(search)]
     while len(history) < trials:
@@ -28,8 +28,18 @@ def used(rate_of, trials=300):
 def test_it_settles_on_the_best_number_of_writers(by_writers, best):
     history = used(lambda setting, _: by_writers[setting.writers])
     [(usual, times)] = Counter(history).most_common(1)
-    assert usual == Setting(best, 12)
+    assert usual.writers == best
     assert times > 0.9 * len(history)
+
+
+def test_one_unlucky_trial_does_not_end_the_search():
+    history = used(lambda setting, trial: 66 if trial == 2 else {1: 68, 2: 91, 4: 108, 8: 120}[setting.writers], 10)
+    assert history[-1].writers == 8
+
+
+def test_a_number_of_writers_that_deadlocks_is_seldom_tried_again():
+    history = used(lambda setting, _: {1: 45, 2: 87, 4: 0}[setting.writers], trials=100)
+    assert sum(setting.writers == 4 for setting in history) == 1
 
 
 def test_it_takes_larger_requests_only_while_they_pay():

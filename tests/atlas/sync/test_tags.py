@@ -5,6 +5,7 @@ import pytest
 from nutch_bridge import HostSelection
 from tests.atlas.catalogs import catalog_of
 from tests.atlas.cluster import changed
+from tests.rigs.atlas import eventually
 
 UNICODE, PUNYCODE = "www.bücher.de", "www.xn--bcher-kva.de"
 
@@ -28,7 +29,8 @@ def test_it_reaches_the_other_spelling(cluster, type_name, tagged, other):
     for catalog in catalogs:
         cluster.publish(catalog)
     classify(cluster, type_name, tagged if type_name == "nutch_host" else tagged.removeprefix("www."))
-    assert [is_classified(cluster, name) for name in "abc"] == [True, True, False]
+    reached = [True, True, False]
+    assert eventually(lambda: [is_classified(cluster, name) for name in "abc"], reached) == reached
     assert [changed(cluster.publish(catalog)) for catalog in catalogs] == [{}] * 3
 
 
@@ -53,8 +55,10 @@ def test_it_reaches_a_crawl_whose_selection_left_the_site_out(cluster, key, adde
     cluster.publish(catalog, selection=selection)
     classify(cluster, *key)
     assert not is_classified(cluster, "news")
+    found = {"typeName": key[0], "classification": f"tag_{cluster.name}"}
+    assert eventually(lambda: "entities" in cluster.server.get("/search/basic", found), True)
 
     assert "despite host selection" in cluster.publish(catalog, selection=selection).notes[0]
-    assert is_classified(cluster, "news")
+    assert eventually(lambda: is_classified(cluster, "news"), True)
     assert cluster.edges().keys() == {"b.org", added}
     assert changed(cluster.publish(catalog, selection=selection)) == {}
