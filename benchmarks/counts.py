@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
@@ -36,13 +36,19 @@ def in_table(hosts: pa.Table) -> dict[str, HostCounts]:
     return {host: HostCounts(*values) for host, *values in zip(*columns, strict=True)}
 
 
-def fetched_in_atlas(atlas: AtlasServer, crawl: str) -> dict[str, int]:
-    """By host, from the live edges of the crawl with this qualified name."""
-    return {
-        edge["displayText"]: edge["relationshipAttributes"]["attributes"]["fetchedCount"]
-        for edge in atlas.entity("nutch_crawl", crawl)["relationshipAttributes"]["hosts"]
-        if edge["relationshipStatus"] == "ACTIVE"
-    }
+def fetched_in_atlas(atlas: AtlasServer, crawl_id: str, cluster: str, hosts: Sequence[str]) -> dict[str, int]:
+    """By host, from its live edge to the crawl."""
+    found = {}
+    for start in range(0, len(hosts), 50):
+        names = {f"attr_{n}:qualifiedName": f"{host}@{cluster}" for n, host in enumerate(hosts[start : start + 50])}
+        reply = atlas.get("/entity/bulk/uniqueAttribute/type/nutch_host", names | {"minExtInfo": True})
+        found |= {
+            host["attributes"]["hostname"]: edge["relationshipAttributes"]["attributes"]["fetchedCount"]
+            for host in reply.get("entities", [])
+            for edge in host["relationshipAttributes"]["crawls"]
+            if (edge["displayText"], edge["relationshipStatus"]) == (crawl_id, "ACTIVE")
+        }
+    return found
 
 
 def require_equal(found: Mapping[str, object], expected: Mapping[str, object], what: str) -> None:

@@ -1,6 +1,7 @@
 """A whole `import` with default settings into a real Atlas, beside a replay of the Java bridge's calls to it."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -20,6 +21,7 @@ from tests.rigs.proxy import Relay, Reply, Request, running_proxy
 
 _URLS_A_HOST = 20  # few, so that the time is Atlas's and not the scan's
 _ASSIGNMENTS = 200
+_VERIFIED = 500  # about this many hosts are read back after each import
 _OURS, _EARLIER, _JAVA = "ours", "earlier", "java"
 
 
@@ -55,8 +57,9 @@ class Case:
 
 CASES = {
     "200": Case(200, with_java=True),
-    "2k": Case(2_000, with_java=True, other_commands=True),
+    "2k": Case(2_000, with_java=True),
     "2k-first": Case(2_000, steps=(FIRST,), with_java=True),
+    "commands": Case(1_000, steps=(FIRST,), other_commands=True),
     "slow-link": Case(500, steps=(FIRST, EVERY), delay=0.05),
     "10k": Case(10_000, steps=(FIRST, SECOND)),
     "100k": Case(100_000, steps=(FIRST, TENTH), delay=0),
@@ -72,7 +75,7 @@ def run(cases: Sequence[str], runs: int, atlas: str | None = None, beside: str |
         os.environ.update(server.settings)
         programs.run(bridges[_OURS], "model", "install")
         # The server takes three times as long until its JIT has seen some thousands of entities.
-        _imports(server, _WARM_UP, bridges[_OURS], uuid4().hex)
+        _commands(server, _WARM_UP, bridges[_OURS])
         timed(contenders.baseline_import(Case(100).crawldb(FIRST), FIRST.crawl_id, uuid4().hex))
         earlier = (beside, "Times faster") if beside else ()
         table.print_head(runs, "Step", "Hosts", "nutch-bridge", "Memory", "Java bridge", "Times faster", *earlier)
@@ -85,10 +88,7 @@ def _measure(atlas: AtlasServer, case: Case, bridges: Mapping[str, Path]) -> dic
     """By side and step. The others go after ours, so it is they that meet the warmer server."""
     timings = {}
     for side, bridge in bridges.items():
-        cluster = uuid4().hex
-        steps = _imports(atlas, case, bridge, cluster)
-        steps |= _other_commands(case, bridge, cluster) if case.other_commands else {}
-        timings |= {(side, step): timing for step, timing in steps.items()}
+        timings |= {(side, step): timing for step, timing in _commands(atlas, case, bridge).items()}
     if case.with_java:
         cluster = uuid4().hex
         timings[_JAVA, FIRST.name] = timed(contenders.baseline_import(case.crawldb(FIRST), FIRST.crawl_id, cluster))
@@ -96,22 +96,27 @@ def _measure(atlas: AtlasServer, case: Case, bridges: Mapping[str, Path]) -> dic
     return timings
 
 
-def _imports(atlas: AtlasServer, case: Case, bridge: Path, cluster: str) -> dict[str, Timing]:
-    timings = {}
+def _commands(atlas: AtlasServer, case: Case, bridge: Path) -> dict[str, Timing]:
+    timings, cluster = {}, uuid4().hex
     with TemporaryDirectory() as catalog:
         for step in case.steps:
             arguments = ["-c", step.crawl_id, "-d", case.crawldb(step), "--cluster", cluster, "--catalog", catalog]
             if step == FIRST:  # so that the kernels are compiled
                 programs.run(bridge, "import", *arguments, "--offline", "--dry-run")
             timings[step.name] = timed([bridge, "import", *arguments])
+            print(f"{step.name}, {case.hosts:,} hosts: {timings[step.name].seconds:.1f} s", file=sys.stderr)
             _verify(atlas, case, step, cluster)
-    return timings
+        return timings | (_other_commands(case, bridge, cluster, catalog) if case.other_commands else {})
 
 
 def _verify(atlas: AtlasServer, case: Case, step: Step, cluster: str) -> None:
-    expected = {host: found.fetched for host, found in counts.by_baseline(case.crawldb(step)).items()}
-    crawl = f"{step.crawl_id}@{cluster}"
-    counts.require_equal(counts.fetched_in_atlas(atlas, crawl), expected, f"{crawl} in Atlas")
+    baseline = counts.by_baseline(case.crawldb(step))
+    hosts = sorted(baseline)[:: max(len(baseline) // _VERIFIED, 1)]
+    found, expected = (
+        counts.fetched_in_atlas(atlas, step.crawl_id, cluster, hosts),
+        {h: baseline[h].fetched for h in hosts},
+    )
+    counts.require_equal(found, expected, f"{step.crawl_id}@{cluster} in Atlas")
 
 
 @contextmanager
@@ -148,7 +153,7 @@ def _print(case: Case, rounds: list[dict[tuple[str, str], Timing]], with_earlier
         table.print_row(step, f"{case.hosts:,}", *cells)
 
 
-def _other_commands(case: Case, bridge: Path, cluster: str) -> dict[str, Timing]:
+def _other_commands(case: Case, bridge: Path, cluster: str, catalog: str) -> dict[str, Timing]:
     """On what the imports left in a cluster."""
     hosts = counts.by_baseline(case.crawldb(FIRST))
     with TemporaryDirectory() as folder:
@@ -156,9 +161,9 @@ def _other_commands(case: Case, bridge: Path, cluster: str) -> dict[str, Timing]
         rows = (f"Topic {number % 20},{cluster},,host:{host},ACCEPTED\n" for number, host in enumerate(sorted(hosts)))
         terms.write_text("term,glossary,description,target,status\n" + "".join(islice(rows, _ASSIGNMENTS)))
         commands = {
-            "`check`": ["check", "--catalog", folder],
+            "`check`": ["check", "--catalog", catalog],
             "`lineage`": ["lineage", FIRST.crawl_id],
-            "`impact`": ["impact", hosts[min(hosts)].domain, "--catalog", folder],
+            "`impact`": ["impact", hosts[min(hosts)].domain, "--catalog", catalog],
             f"`terms export` of {_ASSIGNMENTS} assignments": ["terms", "export", terms],
             "`remove`": ["remove", "-c", FIRST.crawl_id, "--yes"],
         }

@@ -13,6 +13,7 @@ from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.atlas.rest.graph import by_guid, linked, named
 from nutch_bridge.atlas.rest.search import search, short_name, where
 from nutch_bridge.atlas.sync.desired import UNFINISHED, epoch_ms, from_epoch_ms
+from nutch_bridge.atlas.sync.members import segments_of
 from nutch_bridge.catalog.holdings import HeldHost, HeldSegment, Holding, holdings
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.sites import endings, site_name, spellings, under
@@ -135,10 +136,9 @@ class _View:
         crawl, starts = Node(self.names.crawl_id, CRAWL, self.names.crawl.qualified_name, guid=""), []
         if self.entity:
             clear = self.current.clear_segments if self.current else set()
-            segments = linked(by_guid(client, [self.entity["guid"]])[0], "segments")
-            suspect = by_guid(
-                client, (entry["guid"] for entry in segments if entry["displayText"] not in clear), related=False
-            )
+            held = [segment.segment_name for segment in self.current.segments] if self.current else []
+            segments = segments_of(client, self.names, self.entity, held)
+            suspect = [segment for segment in segments if segment["attributes"]["segmentName"] not in clear]
             crawl = Node.of(self.entity)
             starts = [crawl, *map(Node.of, suspect)]
         indexes = [self._index(client, name) for name in self.current.indexes] if self.current else []

@@ -18,10 +18,9 @@ APPEND_OPTION = "appendRelationshipsOnPartialUpdate"
 
 _FEW = 20
 """Up to this many edges, a request for each is quicker than reading and sending the crawl's whole list."""
-_LONGEST_LIST = 5000
-"""Atlas spends time on every listed edge, so a longer list would come near a gateway's time-out."""
-_FEWEST_CHANGES, _COST_OF_CHANGE = 250, 5
-"""A changed edge takes as long as five that are only listed. So the shorter a list is, the more changes it takes."""
+_LONGEST_LIST = 2500
+"""Atlas spends time on every listed edge. On HBase, a longer list is slower than a request for each edge."""
+_NEW_A_LIST = 1000
 _IDENTITY = ("qualifiedName", "name", "crawlId", "clusterName")
 _NO_TAGS = {"typeName": EDGE, "propagateTags": "NONE"}  # Atlas 2.1 fails on a PUT without it
 
@@ -70,7 +69,17 @@ def link_by_lists(job: Job, edges: list[Key]) -> list[Key]:
     edges = [key for key in edges if key not in job.postponed]
     for key in edges:
         job.writer.reject_if_missing(key, [key.as_type(HOST)])
-    return _through_lists(job, "Linking hosts", [key for key in edges if key not in job.writer.rejected])
+    edges = [key for key in edges if key not in job.writer.rejected]
+    length = len(job.keys(EDGE, "created", "updated", "unchanged", "removed"))
+    if len(edges) <= _FEW or length > _LONGEST_LIST or not job.client.takes_long_lists:
+        return edges
+    done: set[Key] = set()
+    for start in range(0, len(edges), _NEW_A_LIST):
+        if job.has_time:
+            job.progress("Linking hosts", len(done), len(edges))
+            done |= _extend_list(job, edges[start : start + _NEW_A_LIST])
+    job.progress("Linking hosts", len(done), len(edges))
+    return [key for key in edges if key not in done]
 
 
 def link_singly(job: Job, edges: list[Key]) -> None:
@@ -106,40 +115,21 @@ def unlink_hosts(job: Job, edges: list[Key]) -> None:
         for key in keys:
             job.writer.delete_relationship(key)
 
-    job.run("Removing host edges", singly(_through_lists(job, "Removing host edges", edges)), delete)
+    job.run("Removing host edges", singly(edges), delete)
 
 
-def _through_lists(job: Job, stage: str, edges: list[Key]) -> list[Key]:
-    """Make or delete many edges at once by sending `crawl.hosts`, where that suits. Returns the edges that are left."""
-    length = len(job.keys(EDGE, "created", "updated", "unchanged", "removed"))
-    if len(edges) <= _FEW or length > _LONGEST_LIST or not job.client.takes_long_lists:
-        return edges
-    done: set[Key] = set()
-    start, listed = 0, len(job.keys(EDGE, "updated", "unchanged", "removed"))
-    while start < len(edges) and job.has_time:
-        job.progress(stage, len(done), len(edges))
-        some = edges[start : start + max((_LONGEST_LIST - listed - start) // _COST_OF_CHANGE, _FEWEST_CHANGES)]
-        done |= _rewrite_list(job, some)
-        start += len(some)
-    job.progress(stage, len(done), len(edges))
-    return [key for key in edges if key not in done]
-
-
-def _rewrite_list(job: Job, edges: list[Key]) -> set[Key]:
-    """Returns the edges that it could change."""
+def _extend_list(job: Job, edges: list[Key]) -> set[Key]:
+    """Make many edges at once by sending `crawl.hosts`. Returns those that it could make."""
     writer, crawl = job.writer, job.names.crawl
-    drop = [key for key in edges if job.plan[key].action == "removed"]
     # Read afresh, because whatever the list leaves out is deleted, another writer's new edge included.
     stored = job.client.get_single_entity(writer.guids[crawl], minExtInfo=True)["entity"]
-    dropped = {writer.guids[key] for key in drop}
-    kept = [entry["guid"] for entry in linked(stored, "hosts") if entry["relationshipGuid"] not in dropped]
+    kept = [entry["guid"] for entry in linked(stored, "hosts")]
     dead = {entry["guid"] for entry in entries(stored, "hosts") if not is_live(entry)}
     # Atlas may pair a listed host with a dead edge to it. It then makes no edge, and deletes a live one.
     if dead.intersection(kept):
         return set()
     known = dead.union(kept)
-    new = [] if drop else [key for key in edges if writer.guids[key.as_type(HOST)] not in known]
-    if not new and not drop:
+    if not (new := [key for key in edges if writer.guids[key.as_type(HOST)] not in known]):
         return set()
     hosts = [{"typeName": HOST, "guid": guid} for guid in kept] + [_inline(job, key.as_type(HOST), key) for key in new]
     identity = {name: stored["attributes"][name] for name in _IDENTITY}
@@ -147,8 +137,7 @@ def _rewrite_list(job: Job, edges: list[Key]) -> set[Key]:
         job.client.upload_entities([entity_body(crawl, identity, hosts=hosts) | writer.reference(crawl)])
     except RejectedError:
         return set()  # a request for each edge will show which one it was
-    writer.forget(drop)
-    return {*drop, *new}
+    return set(new)
 
 
 def _inline(job: Job, other_end: Key, edge: Key) -> Json:

@@ -8,13 +8,13 @@ from functools import partial
 from nutch_bridge.atlas.errors import ForbiddenError
 from nutch_bridge.atlas.keys import CRAWL, DOMAIN, EDGE, PROCESSES, SEGMENT, CrawlKeys, Key
 from nutch_bridge.atlas.rest.client import Client, Json
-from nutch_bridge.atlas.rest.graph import by_guid, entries, is_live, linked, named, neighbours
+from nutch_bridge.atlas.rest.graph import by_guid, entries, is_live, linked, named
+from nutch_bridge.atlas.sync.members import MEMBER_ENDS, read_crawl
 from nutch_bridge.progress import Progress, no_progress
 
 MERGING = " (being merged)"
 """Ends a qualified name for a moment while twins are merged."""
 
-_MEMBER_ENDS = ("seedlist", "segments", "hosts", "hostMetrics")
 _LINEAGE_ENDS = ("inputToProcesses", "outputFromProcesses")
 _PROCESS_ENDS = ("inputs", "outputs")
 _HUBS = (CRAWL, DOMAIN, *PROCESSES)
@@ -41,12 +41,11 @@ Observed = dict[Key, Stored]
 def observe_crawl(client: Client, names: CrawlKeys, progress: Progress) -> Observed:
     """The crawl, if there is one, with its seedlist, segments, hosts, edges, metrics and own processes."""
     key = names.crawl
-    if not (found := named(client, CRAWL, [key.qualified_name])):
+    if not (found := read_crawl(client, names, progress)):
         if key in client.denied:
             raise ForbiddenError(client.denied[key])
         return {}
-    crawl, done = found[0], partial(progress, "Reading the crawl from Atlas")
-    entities = list(_keyed(by_guid(client, neighbours(crawl, *_MEMBER_ENDS), related=False, done=done)))
+    crawl, entities = found[0], list(_keyed(found[1]))
     observed = {key: _stored(crawl)} | {key: stored for key, stored in entities if not _is_anothers(key, stored, names)}
     keys = {stored.guid: key for key, stored in entities}
     for entry in sorted(linked(crawl, "hosts"), key=lambda entry: entry["guid"]):
@@ -98,7 +97,7 @@ def _keyed(entities: Iterable[Json]) -> Iterator[tuple[Key, Stored]]:
 def _stored(entity: Json) -> Stored:
     if entity["typeName"] not in _HUBS:
         return Stored(entity["guid"], entity["attributes"])
-    related = [entry for end in (*_MEMBER_ENDS, *_PROCESS_ENDS) for entry in entries(entity, end)]
+    related = [entry for end in (*MEMBER_ENDS, *_PROCESS_ENDS) for entry in entries(entity, end)]
     states = {entry["guid"]: is_live(entry) for entry in sorted(related, key=is_live)}
     by_name, by_neighbour = defaultdict(set), defaultdict(list)
     for entry in filter(is_live, related):

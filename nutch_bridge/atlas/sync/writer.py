@@ -10,8 +10,9 @@ from nutch_bridge.atlas.keys import Key
 from nutch_bridge.atlas.rest.client import Client, Json
 from nutch_bridge.atlas.sync.desired import Item
 
-_ALREADY_DONE = ("ATLAS-409-00-004", "ATLAS-404-00-00F", "ATLAS-404-00-00C")
-"""The relationship exists, is deleted, or is gone after a hard delete."""
+_EXISTS = ("ATLAS-409-00-004",)
+_GONE = ("ATLAS-404-00-00F", "ATLAS-404-00-00C")
+"""The relationship is deleted, or is gone after a hard delete."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Writer:
             del self.guids[key]
 
     def delete_relationship(self, key: Key) -> None:
-        with self.relationship_call(key), unless_done():
+        with self.relationship_call(key, _GONE):
             self.client.delete_relationship(self.guids[key])
         self.forget([key])
 
@@ -79,17 +80,17 @@ class Writer:
             self.rejected[key] = f"It needs {missing.qualified_name}."
 
     @contextmanager
-    def relationship_call(self, key: Key) -> Iterator[None]:
+    def relationship_call(self, key: Key, done_if: Sequence[str] = _EXISTS) -> Iterator[None]:
         """Atlas has no bulk call for relationships, so a rejection is about this one."""
         try:
-            with unless_done(_ALREADY_DONE[:1]):
+            with unless_done(done_if):
                 yield
         except (RejectedError, ForbiddenError) as error:
             self.rejected[key] = str(error)
 
 
 @contextmanager
-def unless_done(codes: Sequence[str] = _ALREADY_DONE) -> Iterator[None]:
+def unless_done(codes: Sequence[str] = _EXISTS + _GONE) -> Iterator[None]:
     """Accept that a relationship's request has already been carried out, as it has if the first reply was lost."""
     try:
         yield

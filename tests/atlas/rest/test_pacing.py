@@ -12,7 +12,7 @@ from nutch_bridge.atlas.rest.pacing import Setting, send_paced, settings
 SIZES = (12, 24, 48)
 
 
-def used(rate_of, trials=900):
+def used(rate_of, trials=1500):
     search = settings(SIZES)
     history = [next(search)]
     while len(history) < trials:

@@ -22,12 +22,13 @@ def random_columns(choose):
     }
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_sequence_of_catalogs_converges(cluster, writes, seed):
+@pytest.mark.parametrize(("seed", "large"), [(0, 4000), (1, 0)], ids=["read whole", "read from its members"])
+def test_any_sequence_of_catalogs_converges(cluster, writes, monkeypatch, seed, large):
+    monkeypatch.setattr("nutch_bridge.atlas.sync.members._LARGE", large)
     chance = random.Random(seed)
     fetched = {"news": {}, "research": {}}  # what each crawl's edges should say; None on one kept for the index
     indexed = {crawl_id: {} for crawl_id in fetched}
-    described, lists = set(), 0
+    described = set()
 
     for _ in range(ROUNDS):
         crawl_id = chance.choice(["news", "news", "research"])
@@ -37,7 +38,6 @@ def test_any_sequence_of_catalogs_converges(cluster, writes, seed):
 
         planned = cluster.publish(catalog, force=True, dry_run=True)
         done = cluster.publish(catalog, force=True)
-        lists += sum(b'"hosts": [' in request.body for request in writes if request.body)
         writes.clear()
         assert changed(cluster.publish(catalog)) == {}
         assert writes == []
@@ -60,5 +60,3 @@ def test_any_sequence_of_catalogs_converges(cluster, writes, seed):
             cluster.mark_indexed(crawl_id, name, indexed[crawl_id][name])
             cluster.post("nutch_host", name, hostname=name, clusterName=cluster.name, description="A steward's words")
             described.add(name)
-    is_later_release = cluster.server.get("/../admin/version")["Version"] >= "2.2"
-    assert lists or is_later_release, "no round changed the crawl's list of hosts in one request"

@@ -35,13 +35,14 @@ def test_a_host_that_returns_has_one_live_edge_through_later_bulk_changes(cluste
     assert len(cluster.edges("research")) == 48
 
 
-def test_many_edges_go_in_one_call_and_the_rest_keep_their_attributes(cluster, writes, monkeypatch):
+def test_a_list_of_new_hosts_leaves_the_attributes_of_the_other_edges(cluster, writes, monkeypatch):
     monkeypatch.setattr("nutch_bridge.atlas.rest.client.Client.release", (2, 1))
-    cluster.publish(catalog_of(numbered(range(24), 4)), model="standard")
+    cluster.publish(catalog_of(numbered(range(24)), crawl_id="research"), model="standard")
+    cluster.publish(catalog_of(numbered(range(2), 4)), model="standard")
     cluster.mark_indexed("news", "h1.site0.org", 9)
     writes.clear()
-    cluster.publish(catalog_of(numbered(range(2), 4)), model="standard", force=True)
-    assert column(cluster.edges()) == numbered(range(2), 4)
+    cluster.publish(catalog_of(numbered(range(24), 4)), model="standard")
+    assert column(cluster.edges()) == numbered(range(24), 4)
     assert cluster.edges()["h1.site0.org"]["indexedCount"] == 9
     assert relationship_calls(writes) == []
 
