@@ -1,13 +1,14 @@
 import argparse
 import os
 
-from benchmarks import commands, publish, scan, shapes, storage, tools
+from benchmarks import commands, pages, publish, scan, shapes, storage, tools
 from tests.rigs.settings import user_settings
 
 BENCHMARKS = {
     "scan": scan,
     "shapes": shapes,
     "tools": tools,
+    "pages": pages,
     "commands": commands,
     "publish": publish,
     "storage": storage,

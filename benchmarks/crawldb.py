@@ -8,7 +8,7 @@ from typing import Literal
 from tests.rigs import nutch, programs
 from tests.rigs.cache import cached
 
-_GENERATOR = Path(__file__).parent / "java" / "GenerateCrawlDb.java"
+GENERATOR = Path(__file__).parent / "java" / "GenerateCrawlDb.java"
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,6 @@ def generated(shape: Shape) -> Path:
     def write(crawl: Path) -> None:
         print(f"Generating {shape}", file=sys.stderr)
         options = [f"-D{name}={value}" for name, value in asdict(shape).items()]
-        programs.run(*nutch.program(_GENERATOR, jvm_options=options), crawl / current)
+        programs.run(*nutch.program(GENERATOR, jvm_options=options), crawl / current)
 
-    return cached("crawl", (shape, _GENERATOR.read_bytes()), write) / current
+    return cached("crawl", (shape, GENERATOR.read_bytes()), write) / current

@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from nutch_bridge.catalog.crawl import CrawlCatalog
     from nutch_bridge.catalog.selection import HostSelection
     from nutch_bridge.errors import BridgeError
+    from nutch_bridge.explaining.explainer import explain
     from nutch_bridge.records.crawldb import read_crawldb
     from nutch_bridge.scanning.scanner import scan
 
-__all__ = ["BridgeError", "Connection", "CrawlCatalog", "HostSelection", "publish", "read_crawldb", "scan"]
+__all__ = ["BridgeError", "Connection", "CrawlCatalog", "HostSelection", "explain", "publish", "read_crawldb", "scan"]
 
 # Imported on first use, so that `--help` does not wait for numpy and Arrow.
 _MODULES = {
@@ -20,6 +21,7 @@ _MODULES = {
     "Connection": "atlas.connection",
     "CrawlCatalog": "catalog.crawl",
     "HostSelection": "catalog.selection",
+    "explain": "explaining.explainer",
     "publish": "atlas.sync.publishing",
     "read_crawldb": "records.crawldb",
     "scan": "scanning.scanner",

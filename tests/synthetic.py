@@ -64,6 +64,31 @@ def host_datum(*, fetched=0, unfetched=0, dns=0, homepage="", width="q", metadat
     return struct.pack(">fq", 0, 0) + text(homepage) + counters + map_writable(metadata or {})
 
 
+def properties(entries):
+    """Nutch's Metadata. Each name has a value or a list of values."""
+    lists = {name: [values] if isinstance(values, str) else values for name, values in entries.items()}
+    return counted(text(name) + counted(map(text, values)) for name, values in lists.items())
+
+
+def counted(items):
+    items = list(items)
+    return struct.pack(">i", len(items)) + b"".join(items)
+
+
+def links(pairs, flag=b"\0"):
+    """`flag` follows each link. It is empty in old releases."""
+    return counted(text(url) + text(anchor) + flag for url, anchor in pairs)
+
+
+def parse_data(*, major=1, outlinks=(), headers=None, tags=None, flag=b"\0"):
+    status = struct.pack(">bbbhi", 5, 2, major, 0, -1)
+    return status + text("A title") + links(outlinks, flag) + properties(headers or {}) + properties(tags or {})
+
+
+def content(url, body=b"some body"):
+    return struct.pack(">i", -1) + text(url) * 2 + struct.pack(">i", len(body)) + body + text("text/html") + bytes(4)
+
+
 def header(value_class=CRAWL_DATUM, codec=None, blocks=False):
     classes = text("org.apache.hadoop.io.Text") + text(value_class)
     return b"SEQ\6" + classes + bytes([bool(codec), blocks]) + (text(codec) if codec else b"") + bytes(4) + SYNC
@@ -100,16 +125,14 @@ def write_hostdb(crawl, records):
     return crawl
 
 
-def write_segment(folder, pages, listed):
-    """`pages` maps the URLs that were fetched and parsed to their times. `listed` is the fetch list."""
-    bodies = [(url, struct.pack(">i", -1) + text(url) * 2 + struct.pack(">i", 9) + bytes(20)) for url in pages]
+def write_segment(folder, pages, listed, parses=None, part="part-r-00000"):
+    """`pages` maps the URLs that were fetched to their times. `listed` is the fetch list."""
+    parses = dict.fromkeys(pages, parse_data()) if parses is None else parses
     outputs = {
-        "crawl_generate/part-r-00000": sequence_file([(url, datum(1)) for url in listed]),
-        "crawl_fetch/part-r-00000/data": sequence_file(
-            [(u, datum(0x21, fetched=t, interval=0)) for u, t in pages.items()]
-        ),
-        "content/part-r-00000/data": sequence_file(bodies, "org.apache.nutch.protocol.Content"),
-        "parse_data/part-r-00000/data": sequence_file(bodies, "org.apache.nutch.parse.ParseData"),
+        f"crawl_generate/{part}": sequence_file([(url, datum(1)) for url in listed]),
+        f"crawl_fetch/{part}/data": sequence_file([(u, datum(0x21, fetched=t, interval=0)) for u, t in pages.items()]),
+        f"content/{part}/data": sequence_file([(u, content(u)) for u in pages], "org.apache.nutch.protocol.Content"),
+        f"parse_data/{part}/data": sequence_file(parses.items(), "org.apache.nutch.parse.ParseData"),
     }
     for name, data in outputs.items():
         write(folder / name, data)

@@ -76,3 +76,29 @@ def segments(crawl):
 
     lines = (CRAWLS / crawl / "truth/readseg-list.txt").read_text().splitlines()[1:]
     return {name: tuple(map(value, rest)) for name, *rest in map(str.split, lines)}
+
+
+def unzipped(crawl, name):
+    return gzip.decompress((CRAWLS / crawl / "truth" / f"{name}.txt.gz").read_bytes()).decode()
+
+
+def inlinks(crawl):
+    """`readlinkdb -dump`, as sorted (target, source, anchor)."""
+    entries = re.findall(r"^(\S+)\tInlinks:\n((?: .*\n)*)", unzipped(crawl, "readlinkdb-dump"), re.MULTILINE)
+    link = re.compile(r" fromUrl: (\S+) anchor: (.*) metadata: ")
+    return sorted((target, *found) for target, lines in entries for found in link.findall(lines))
+
+
+def segment_dump(crawl, kind):
+    """`readseg -dump` of every segment: the segment, the URL and the text of each record of one class."""
+    for segment in sorted(segments(crawl)):
+        for entry in re.split(r"\nRecno:: \d+\nURL:: ", unzipped(crawl, f"readseg-dump-{segment}"))[1:]:
+            url, *pieces = re.split(r"\n(CrawlDatum|Content|ParseData|ParseText)::\n", entry)
+            records = zip(pieces[::2], pieces[1::2], strict=True)
+            yield from ((segment, url.strip(), text) for name, text in records if name == kind)
+
+
+def site():
+    """What the server of the crawl `signals` sent, by URL."""
+    with (CRAWLS / "signals/truth/site.tsv").open(newline="", encoding="utf-8") as lines:
+        return {row["url"]: row for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)}

@@ -1,6 +1,7 @@
 """The options of `import` that stay with a crawl until they are changed, since leaving one out would lose data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from nutch_bridge.catalog.store import Store
 
@@ -9,12 +10,12 @@ from nutch_bridge.catalog.store import Store
 class Choices:
     keep_runs: int = 30
     with_bytes: bool = False
+    with_parses: bool = True
 
 
-def choose(store: Store, crawl_id: str, keep_runs: int | None, with_bytes: bool | None) -> Choices:
-    """The values that are given, and for the others those of the crawl's last import."""
-    last = _last_choices(store, crawl_id)
-    return Choices(keep_runs or last.keep_runs, last.with_bytes if with_bytes is None else with_bytes)
+def choose(store: Store, crawl_id: str, **given: Any) -> Choices:
+    """The values that are given and not None, and for the others those of the crawl's last import."""
+    return replace(_last_choices(store, crawl_id), **{name: v for name, v in given.items() if v is not None})
 
 
 def _last_choices(store: Store, crawl_id: str) -> Choices:

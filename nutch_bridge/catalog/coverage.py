@@ -36,7 +36,7 @@ class Gap:
 @dataclass(frozen=True)
 class Coverage:
     sources: dict[str, State]
-    """The state of `crawldb`, `hostdb`, `segments`, `seeds`, and of the segments' `content`."""
+    """The state of `crawldb`, `hostdb`, `segments`, `seeds`, and of the segments' `content` and `parse_data`."""
     gaps: tuple[Gap, ...] = ()
     segments_folder: str | None = None
     """Where the scan looked for segments, whether or not that folder exists."""

@@ -70,7 +70,8 @@ class CrawlCatalog:
     """Every index that the crawl feeds. None if no index was declared to this scan."""
     agent: Agent | None = None
     breakdowns: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
-    """URLs of the whole CrawlDb by `http_code`, `content_type` and `response_ms`; seeds by `seed_status`."""
+    """URLs of the whole CrawlDb by `http_code`, `content_type` and `response_ms`; seeds by `seed_status`; pages in the
+    segments by `language` and `unparsed_type`."""
     hostless_samples: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What an operator should know about the numbers."""

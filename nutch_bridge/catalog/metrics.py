@@ -1,6 +1,6 @@
 """Every metric, declared once. Tables, entities and the docs derive from these lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -58,6 +58,19 @@ _STORED_BYTES = Metric(
     "stored_bytes", "Bytes of page bodies in the segments' `content`; needs `--bytes`", sources=("content",)
 )
 
+_ParseMetric = partial(Metric, sources=("parse_data",))
+SIGNAL_METRICS = (
+    _ParseMetric("noindex_count", "Parsed pages that say `noindex` or `none` to every agent, or to this crawl's"),
+    _ParseMetric("ai_opt_out_count", "Parsed pages that say `noai`, `noimageai` or `tdm-reservation: 1`"),
+)
+_UNPARSED = Metric(
+    "unparsed_count",
+    "Pages that were fetched in a parsed segment and have no successful parse",
+    sources=("crawl_fetch", "parse_data"),
+)
+_PARSE_SUCCESSES = _ParseMetric("parse_success_count", "Successful parses, refetches included", in_atlas=False)
+PARSE_COUNTS = (*SIGNAL_METRICS, _UNPARSED, _PARSE_SUCCESSES)
+
 HOST_METRICS = (
     Metric("url_count", "All URLs: the sum of the nine status counts"),
     *STATUS_METRICS,
@@ -76,6 +89,8 @@ HOST_METRICS = (
     _STORED_BYTES,
     _HostDbMetric("dns_failures", "Failed DNS look-ups, from the HostDB"),
     _HostDbMetric("connection_failures", "Failed connections, from the HostDB, which never resets them"),
+    *PARSE_COUNTS,
+    _ParseMetric("language", "The commonest language of the parsed pages, such as `de`", pa.string(), None),
 )
 """The metrics of a host in a crawl. Merged, they give those of a domain and of the whole crawl."""
 
@@ -100,8 +115,17 @@ SEGMENT_METRICS = (
     Metric("fetch_end_time", "When the last attempt ended", TIME, "max"),
     Metric("first_fetch_time", "The earliest successful fetch", TIME, "min", in_atlas=False),
     Metric("last_fetch_time", "The latest successful fetch", TIME, "max", in_atlas=False),
+    *(replace(metric, in_atlas=False) for metric in PARSE_COUNTS),
 )
 """The metrics of a host in a segment. Merged, they give those of the segment."""
+
+LANGUAGES, UNPARSED_TYPES = (
+    Metric(name, meaning, pa.list_(pa.struct({"name": pa.string(), "pages": COUNT})), None, in_atlas=False)
+    for name, meaning in {
+        "languages": "In `segment_hosts`: the parsed pages by language, as a list of `name` and `pages`",
+        "unparsed_types": "In `segments`: the unparsed pages by content type, as a list of `name` and `pages`",
+    }.items()
+)
 
 CRAWL_COUNTS = (
     Metric("host_count", "Hosts in the crawl, whether or not they are in Atlas", counts_hosts=True),
@@ -127,8 +151,8 @@ def _schema(text_columns: list[str], *metrics: Metric) -> pa.Schema:
 SCHEMAS = {
     "hosts": _schema(["hostname", "domain", "protocol"], *HOST_METRICS, *HOST_DETAILS),
     "domains": _schema(["domain"], CRAWL_COUNTS[0], *HOST_METRICS),
-    "segments": _schema(["segment_name", "path", "state", "fingerprint"], *SEGMENT_METRICS),
-    "segment_hosts": _schema(["segment_name", "hostname", "domain"], *SEGMENT_METRICS),
+    "segments": _schema(["segment_name", "path", "state", "fingerprint"], *SEGMENT_METRICS, UNPARSED_TYPES),
+    "segment_hosts": _schema(["segment_name", "hostname", "domain"], *SEGMENT_METRICS, LANGUAGES),
 }
 """The catalog's tables."""
 

@@ -108,10 +108,13 @@ class Run:
 
     @property
     def coverage(self) -> Coverage:
-        if not (stored := self.record.get("coverage")):
-            return _coverage_from_messages(self.record)
-        gaps = tuple(Gap(**gap | {"outputs": tuple(gap["outputs"])}) for gap in stored["gaps"])
-        return Coverage(**stored | {"gaps": gaps})
+        """A source that is newer than the run was ignored."""
+        if stored := self.record.get("coverage"):
+            gaps = tuple(Gap(**gap | {"outputs": tuple(gap["outputs"])}) for gap in stored["gaps"])
+            coverage = Coverage(**stored | {"gaps": gaps})
+        else:
+            coverage = _coverage_from_messages(self.record)
+        return coverage.with_states(parse_data=coverage.sources.get("parse_data", "ignored"))
 
     @property
     def headline(self) -> dict[str, Any]:

@@ -1,7 +1,11 @@
 """SQL over the local catalog, through DuckDB."""
 
-from collections.abc import Sequence
-from itertools import islice
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -14,6 +18,10 @@ from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import BridgeError, UsageError
 
+MEMORY_LIMIT = "2GB"
+"""For a query over a crawl's files. DuckDB moves what does not fit to a temporary folder."""
+_BATCH_ROWS, _BATCH_PAGES = 1 << 16, 1 << 11
+"""Fewer rows go in a batch if each may be a whole page."""
 _KEYS = [("crawl_id", pa.string()), ("run", pa.string())]
 _RUNS = pa.schema(
     [
@@ -28,41 +36,79 @@ _RUNS = pa.schema(
 )
 
 
-def query(
-    store: Store, sql: str, crawl_ids: Sequence[str] = (), *, history: bool = False, threads: int | None = None
-) -> tuple[pa.Table, list[str]]:
-    """The result, and what the tables lack.
+@dataclass(frozen=True)
+class Answer:
+    schema: pa.Schema
+    batches: Iterator[pa.RecordBatch]
+    lacking: list[str]
+    """What the catalog's tables lack."""
 
-    The tables hold each crawl's newest run, or with `history` all that have tables. `runs` holds every run.
+
+@contextmanager
+def query(
+    store: Store,
+    sql: str,
+    crawl_ids: Sequence[str] = (),
+    *,
+    history: bool = False,
+    threads: int | None = None,
+    streams: Mapping[str, Any] | None = None,
+) -> Iterator[Answer]:
+    """The result, which can be read until the block ends. `streams` are further tables, as Arrow streams.
+
+    The catalog's tables hold each crawl's newest run, or with `history` all that have tables. `runs` holds every run.
     """
     every, chosen, lacking = [], [], []
+    needs_catalog = not streams or re.search(rf"\b({'|'.join(SCHEMAS)}|runs)\b", sql, re.IGNORECASE)
     with store.reading():
-        for crawl_id in crawl_ids or store.crawl_ids():
+        for crawl_id in (crawl_ids or store.crawl_ids()) if needs_catalog else ():
             every += store.history(crawl_id)
             used = list(islice(store.with_tables(crawl_id), None if history else 1))
             chosen += used
             lacking += store.passed_over(crawl_id, min(used, key=lambda run: run.name, default=None))
             lacking += [f"{crawl_id}, run {run.name}, did not read {gap}" for run in used for gap in run.coverage.gaps]
-        return _execute(sql, chosen, every, threads), lacking
+        tables = {name: _dataset(name, chosen) for name in SCHEMAS}
+        tables |= {"runs": pa.Table.from_pylist(list(map(_row, every)), _RUNS), **(streams or {})}
+        with _database(tables, threads, is_bounded=bool(streams)) as database:
+            with _errors_named(tables):
+                result = database.sql(sql)
+                size = _BATCH_PAGES if streams else _BATCH_ROWS
+                reader = pa.table({}).to_reader() if result is None else result.project("*").arrow(size)
+            batches = _batches(reader, tables)
+            first = list(islice(batches, 1))  # most errors come now, before anything is printed
+            yield Answer(reader.schema, chain(first, batches), lacking)
 
 
-def _execute(sql: str, chosen: list[Run], every: list[Run], threads: int | None) -> pa.Table:
+@contextmanager
+def _database(tables: Mapping[str, Any], threads: int | None, is_bounded: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     # No extension is downloaded, and no Python variable passes for a table.
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
-    if threads:
-        settings["threads"] = threads
-    with duckdb.connect(config=settings) as database:
+    settings |= {"threads": threads} if threads else {}
+    settings |= {"memory_limit": MEMORY_LIMIT} if is_bounded else {}
+    with (
+        TemporaryDirectory(prefix="nutch-bridge-") as spill,
+        duckdb.connect(config=settings | {"temp_directory": spill}) as database,
+    ):
         database.execute("SET TimeZone = 'UTC'")
-        for name in SCHEMAS:
-            database.register(name, _dataset(name, chosen))
-        database.register("runs", pa.Table.from_pylist(list(map(_row, every)), _RUNS))
-        try:
-            result = database.sql(sql)
-            return pa.table({}) if result is None else result.project("*").to_arrow_table()
-        except (duckdb.ProgrammingError, duckdb.DataError) as error:
-            raise UsageError(f"{error}\nThe tables are {', '.join(SCHEMAS)} and runs.") from error
-        except duckdb.Error as error:
-            raise BridgeError(str(error)) from error
+        for name, table in tables.items():
+            database.register(name, table)
+        yield database
+
+
+def _batches(reader: pa.RecordBatchReader, tables: Collection[str]) -> Iterator[pa.RecordBatch]:
+    with _errors_named(tables):
+        yield from filter(len, reader)
+
+
+@contextmanager
+def _errors_named(tables: Collection[str]) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.ProgrammingError, duckdb.DataError) as error:
+        *others, last = tables
+        raise UsageError(f"{error}\nThe tables are {', '.join(others)} and {last}.") from error
+    except (duckdb.Error, OSError) as error:  # Arrow's reader turns DuckDB's errors into OSError
+        raise BridgeError(str(error)) from error
 
 
 def _dataset(name: str, runs: list[Run]) -> ds.Dataset:

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from nutch_bridge.cli.commands import checking, dumping, history, importing, lineage, model, removing, reporting, terms
+from nutch_bridge.cli.commands import (
+    checking,
+    dumping,
+    explaining,
+    history,
+    importing,
+    lineage,
+    model,
+    removing,
+    reporting,
+    terms,
+)
 from nutch_bridge.cli.groups import HelpByTopic
 from nutch_bridge.cli.output.destination import standard_streams
 
@@ -29,6 +40,7 @@ app.command("report")(reporting.report)
 app.command("runs")(history.runs)
 app.command("diff")(history.diff)
 app.command("query")(history.query)
+app.command("explain")(explaining.explain)
 app.command("dump")(dumping.dump)
 app.command("remove")(removing.remove)
 app.command("lineage")(lineage.lineage)

@@ -49,6 +49,13 @@ Catalog = Annotated[
         show_default="in your data folder",
     ),
 ]
+Seeds = Annotated[
+    str | None, option(CRAWL, "A seed file, or a directory of seed files.", "-s", "--seeds", metavar="PATH")
+]
+Segments = Annotated[
+    str | None,
+    option(CRAWL, "The directory of segments.", "-g", "--segments", metavar="PATH", show_default="beside the CrawlDb"),
+]
 HdfsClient = Annotated[
     Literal["auto", "native", "pydoop", "libhdfs"],
     option(READING, "The library that reads HDFS. auto tries native, then pydoop.", envvar="NUTCH_BRIDGE_HDFS_CLIENT"),
@@ -177,15 +184,8 @@ class Scan:
     hostdb: Annotated[
         str | None, option(CRAWL, "The HostDB.", "-H", "--hostdb", metavar="PATH", show_default="beside the CrawlDb")
     ] = None
-    seeds: Annotated[
-        str | None, option(CRAWL, "A seed file, or a directory of seed files.", "-s", "--seeds", metavar="PATH")
-    ] = None
-    segments: Annotated[
-        str | None,
-        option(
-            CRAWL, "The directory of segments.", "-g", "--segments", metavar="PATH", show_default="beside the CrawlDb"
-        ),
-    ] = None
+    seeds: Seeds = None
+    segments: Segments = None
     indexes: Annotated[
         list[str] | None, option(CRAWL, "An index that the crawl feeds. Repeatable.", "--index", metavar="NAME")
     ] = None
@@ -200,6 +200,16 @@ class Scan:
             "--bytes/--no-bytes",
             envvar="NUTCH_BRIDGE_BYTES",
             show_default="as in the crawl's last import, at first off",
+        ),
+    ] = None
+    with_parses: Annotated[
+        bool | None,
+        option(
+            READING,
+            "Read the parses of new segments, for noindex, AI opt-outs, languages and unparsed pages.",
+            "--parses/--no-parses",
+            envvar="NUTCH_BRIDGE_PARSES",
+            show_default="as in the crawl's last import, at first on",
         ),
     ] = None
     host_source: Annotated[

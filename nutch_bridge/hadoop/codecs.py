@@ -9,9 +9,11 @@ import cramjam
 import numpy as np
 from isal import isal_zlib
 
-from nutch_bridge.hadoop.records import MAX_SIZE, TOO_LARGE
-
 PACKAGE = "org.apache.hadoop.io.compress."
+
+MAX_SIZE = 256 << 20
+"""The limit for a record and for a buffer of a block, stored or inflated. Nutch writes blocks of about 1 MiB."""
+TOO_LARGE = f"larger than the limit of {MAX_SIZE >> 20} MiB"
 
 
 class BadUnitError(ValueError):

@@ -1,6 +1,6 @@
 """Inflating the values of a RECORD-compressed file, each of which is a stream of its own.
 
-Calling a library from Python costs more than inflating so small a stream, and holds the GIL. So for zlib
+Calling a library from Python costs more than inflating a small stream, and holds the GIL. So for zlib
 and gzip, in which segments are stored, a kernel calls the system's zlib. Other codecs are rare by record
 and are inflated from Python, as is zlib on a machine without that library.
 """
@@ -16,13 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nutch_bridge.errors import CrawlError
-from nutch_bridge.hadoop.codecs import BadUnitError, Codec
-from nutch_bridge.hadoop.records import MAX_SIZE, Extent, Records
+from nutch_bridge.hadoop.codecs import MAX_SIZE, BadUnitError, Codec
+from nutch_bridge.hadoop.records import Extent, Records
 from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, kernel, scratch, wide
 from nutch_bridge.kernels.memory import call_c
 
 _BATCH_SIZE = 2 << 20
 _START_SIZE = 512  # how much of a value counts as its start, beyond two copies of the key
+_LARGE = 1000  # stored bytes, from which the faster isal repays a call from Python
 
 # zlib's `z_stream` on a 64-bit Unix is 14 words. A caller sets these four.
 _STREAM_WORDS = 14
@@ -30,14 +31,18 @@ _NEXT_IN, _AVAIL_IN, _NEXT_OUT, _AVAIL_OUT = 0, 1, 3, 4
 _FINISH, _STREAM_END = 4, 1
 
 
-def inflate_values(stored: Records, codec: Codec, extent: Extent) -> Iterator[Records]:
-    """The same records with inflated values, in batches of bounded size."""
-    zlib = _system_zlib() if codec.window_bits else None
+def inflate_values(stored: Records, extent: Extent = "values") -> Iterator[Records]:
+    """The same records, inflated as far as `extent` asks, in batches of bounded size. No batch is empty."""
+    if not (codec := stored.codec) or extent == "keys" or not len(stored):
+        yield from [stored] if len(stored) else []
+        return
+    is_large = extent == "values" and (stored.spans["end"] - stored.spans["start"]).mean() > _LARGE
+    zlib = _system_zlib() if codec.window_bits and not is_large else None
     limit = _START_SIZE if extent == "value starts" else MAX_SIZE
     while len(stored):
         # The kernel gives no records if the first value is broken, or too large for a batch.
         batch = (zlib and _with_zlib(zlib, stored, codec.window_bits, limit)) or _one_by_one(stored, codec)
-        yield batch
+        yield replace(batch, codec=None)
         stored = replace(stored, spans=stored.spans[len(batch) :])
 
 

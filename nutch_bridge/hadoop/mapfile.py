@@ -6,6 +6,7 @@ notice a file that was cut between two records, or a missing part.
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,8 +19,8 @@ from nutch_bridge.hadoop.fs.location import File, Folder
 from nutch_bridge.hadoop.records import Extent, Records
 from nutch_bridge.hadoop.sequencefile import Split, read_split
 from nutch_bridge.kernels.jit import Bytes, kernel
-from nutch_bridge.kernels.memory import i8, i64
-from nutch_bridge.kernels.strings import layout_of
+from nutch_bridge.kernels.memory import i8
+from nutch_bridge.kernels.strings import gather, layout_of
 
 _PART_NAME = re.compile(r"(?:part|subfetchlist-\d+)(?:-[rm])?-(\d+)")
 _LONG = "org.apache.hadoop.io.LongWritable"
@@ -82,36 +83,41 @@ def read_part(part: Part, start: int, end: int, value_class: str, extent: Extent
     for records in read_split(Split(part.data, start, end), value_class, extent):
         yield records
         if first:
-            _check_partition(part, records)
+            is_partitioned(part, records.key_bytes(slice(_MAX_SAMPLE)))
             first = False
-    if end == part.data.size and part.index:
-        _check_index(part.data, part.index)
+    if end == part.data.size:
+        deque(read_index(part), maxlen=0)
 
 
-def _check_index(data: File, index: File) -> None:
-    last = -1
-    for entries in read_split(Split(index, 0, index.size), _LONG):
-        span = entries.spans[-1]
-        if span["end"] - span["start"] != 8:
-            raise entries.error(-1, "an entry of the index is not an offset")
-        last = i64(entries.values, span["start"])
-    if last >= data.size:
-        cause = f"the file ends here, but its index lists a record at byte {last:,}: it was cut short"
-        raise FormatError(str(data.location), data.size, cause)
+def read_index(part: Part) -> Iterator[tuple[Records, NDArray[np.int64]]]:
+    """The entries of a part's index, if it has one, with the offset that each holds."""
+    for entries in read_split(Split(part.index, 0, part.index.size), _LONG) if part.index else ():
+        starts, ends = entries.spans["start"], entries.spans["end"]
+        if (ends - starts != 8).any():
+            raise entries.error(0, "an entry of the index is not an offset")
+        offsets = layout_of(gather(entries.values, starts, ends))[0].view(">i8").astype(np.int64)
+        if (last := offsets.max()) >= part.data.size:
+            cause = f"the file ends here, but its index lists a record at byte {last:,}: it was cut short"
+            raise FormatError(str(part.data.location), part.data.size, cause)
+        yield entries, offsets
 
 
-def _check_partition(part: Part, records: Records) -> None:
-    """Notice missing last parts: in part i of n, every key's hash is i more than a multiple of n."""
-    if part.part_count is None:
-        return
-    hashes = hash_codes(records.key_bytes(slice(_MAX_SAMPLE)))
+def is_partitioned(part: Part, keys: pa.BinaryArray) -> bool:
+    """Whether some keys of a part prove that the job assigned keys by hash. Raises if they prove that parts are lost.
+
+    In part i of n, every key's hash is i more than a multiple of n.
+    """
+    hashes = hash_codes(keys[:_MAX_SAMPLE])
+    if part.part_count is None or len(set(hashes.tolist())) < _MIN_SAMPLE:
+        return False
     written = np.gcd.reduce(hashes - part.number)
-    if written > part.part_count and len(set(hashes.tolist())) >= _MIN_SAMPLE:
+    if written > part.part_count:
         folder = part.data.location.parent
         raise CrawlError(
             f"{folder.parent if part.data.location.name == 'data' else folder} lacks part number "
             f"{part.part_count}: the keys of part {part.number} show that {written} parts were written"
         )
+    return bool(written == part.part_count)
 
 
 def hash_codes(keys: pa.BinaryArray | pa.StringArray) -> NDArray[np.int64]:

@@ -1,18 +1,18 @@
 """A batch of records with Text keys, as positions in two buffers."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from nutch_bridge.errors import FormatError
-from nutch_bridge.kernels.jit import Bytes, Rows
+from nutch_bridge.hadoop.codecs import Codec
+from nutch_bridge.kernels.jit import Bytes, Rows, scratch
 from nutch_bridge.kernels.strings import gather
 
-MAX_SIZE = 256 << 20
-"""The limit for a record and for a buffer of a block, stored or inflated. Nutch writes blocks of about 1 MiB."""
-TOO_LARGE = f"larger than the limit of {MAX_SIZE >> 20} MiB"
+MAX_ITEMS = 1 << 23
+"""The limit for the links, or the headers and tags, in one batch. A batch has a few MiB, or else one record."""
 
 SPAN = np.dtype([(name, np.int32) for name in ("key_start", "key_end", "start", "end", "offset")])
 """Where a record's key and value are in their buffers. Its place in the file is `Records.offset + offset`."""
@@ -28,6 +28,8 @@ class Records:
     keys: Bytes
     values: Bytes
     spans: Rows
+    codec: Codec | None = None
+    """Set while each value is still compressed."""
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -37,3 +39,13 @@ class Records:
 
     def key_bytes(self, rows: slice = slice(None)) -> pa.BinaryArray:
         return gather(self.keys, self.spans["key_start"][rows], self.spans["key_end"][rows])
+
+    def only(self, wanted: Any) -> "Records":
+        """The records for which an array of booleans is true."""
+        return replace(self, spans=self.spans[np.asarray(wanted)])
+
+    def room_for(self, items: int, dtype: np.dtype[Any]) -> Rows:
+        """An array for the items of the lists in these records."""
+        if items > MAX_ITEMS:
+            raise self.error(0, f"the records here have more than the limit of {MAX_ITEMS:,} links or headers")
+        return scratch(items, dtype)

@@ -9,13 +9,13 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from nutch_bridge.errors import FormatError
-from nutch_bridge.hadoop.codecs import BadUnitError, Codec
+from nutch_bridge.hadoop.codecs import MAX_SIZE, TOO_LARGE, BadUnitError, Codec
 from nutch_bridge.hadoop.fs.checksum import open_checked
 from nutch_bridge.hadoop.fs.location import File
 from nutch_bridge.hadoop.fs.ranges import Read
 from nutch_bridge.hadoop.header import MARKER_SIZE, Header, read_header
 from nutch_bridge.hadoop.inflate import inflate_values
-from nutch_bridge.hadoop.records import MAX_SIZE, SPAN, TOO_LARGE, Extent, Records
+from nutch_bridge.hadoop.records import SPAN, Extent, Records
 from nutch_bridge.hadoop.writable import BROKEN, read_text, read_vint, skip
 from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, kernel, scratch
 from nutch_bridge.kernels.memory import i32, same
@@ -41,6 +41,8 @@ class Split:
     file: File
     start: int
     end: int
+    is_aligned: bool = False
+    """Whether a record or block is known to begin at `start`. The split then begins there, and not at a marker."""
 
 
 def header_of(file: File) -> Header:
@@ -79,6 +81,8 @@ def _first_marker(split: Split, header: Header, read: Read) -> int:
     """Where the split's records begin, or the end of the file if the split has no records."""
     if split.start == 0:
         return header.size
+    if split.is_aligned:
+        return split.start
     for start in range(max(split.start, header.size), split.end, _MARKER_DISTANCE):
         end = min(start + _MARKER_DISTANCE, split.end) + MARKER_SIZE - 1
         if (found := bytes(read(start, end)).find(header.marker)) >= 0:
@@ -97,11 +101,7 @@ def _records(path: str, offset: int, data: memoryview, stop: int, header: Header
     buf = as_bytes(data)
     spans = scratch(min(len(buf) // 9 + 1, _MAX_BATCH), SPAN)
     count, used, stopped, needed = _frame_records(buf, stop, as_bytes(header.marker), spans)
-    records = Records(path, offset, buf, buf, spans[:count])
-    if header.codec and extent != "keys":
-        yield from inflate_values(records, header.codec, extent)
-    elif count:
-        yield records
+    yield from inflate_values(Records(path, offset, buf, buf, spans[:count], header.codec), extent)
     return used, stopped, needed
 
 

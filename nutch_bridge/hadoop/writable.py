@@ -47,3 +47,14 @@ def read_text(buf: Bytes, pos: int, end: int) -> tuple[int, int]:
     """Where the bytes of a Text start and end. A Text is a vint length, then that many bytes."""
     size, start = read_vint(buf, pos, end)
     return start, skip(start, size, end)
+
+
+@subroutine
+def skip_strings(buf: Bytes, pos: int, end: int) -> int:
+    """The position after a string array: an `i32` count, then strings that each have an `i32` length. -1 is null."""
+    count, pos = read_i32(buf, pos, end)
+    while count > 0 and pos <= end:
+        size, pos = read_i32(buf, pos, end)
+        pos = skip(pos, 0 if size == -1 else size, end)
+        count -= 1
+    return pos

@@ -26,7 +26,7 @@ def joined(*pieces: str | pa.Array) -> Json:
         if isinstance(piece, str):
             literals[-1] += piece
         else:
-            columns.append(unquoted(piece))
+            columns.append(unquoted(_unnested(piece)))
             literals.append("")
     texts, quoted = zip(*columns, strict=True)
     around, rows = layout_of(pa.array(literals, pa.string())), len(texts[0])
@@ -37,6 +37,16 @@ def joined(*pieces: str | pa.Array) -> Json:
     is_null = np.unpackbits(as_bytes(values.is_null().buffers()[1]), bitorder="little")
     _join(*around, *layout_of(values), is_null, np.array(quoted, np.uint8), offsets, out)
     return _as_json(from_layout(out[: offsets[-1]], offsets, pa.string()))
+
+
+def _unnested(values: pa.Array) -> pa.Array:
+    """Lists and structs, which must not be null, as JSON."""
+    if pa.types.is_struct(values.type):
+        return objects(pa.RecordBatch.from_struct_array(values))
+    if pa.types.is_list(values.type):
+        items = _unnested(values.values)
+        return grouped(items if items.type == pa.json_() else joined(items), values.offsets.to_numpy(), "[]")
+    return values
 
 
 @kernel

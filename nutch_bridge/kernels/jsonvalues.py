@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 TOO_LARGE = "as JSON, one batch of rows is larger than the limit of 2 GiB"
 
-_NEEDS_ESCAPES = r'["\\\x00-\x1f\x7f-\x9f]'
+_COMMON_ESCAPES = {"\\": r"\\", '"': r"\"", "\n": r"\n"}
+_RARE_ESCAPES = r"[\x00-\x09\x0b-\x1f\x7f-\x9f]"
 _SIGNS_OF_ESCAPES = b'"\\\x7f\xc2'  # in UTF-8, U+0080 to U+009F start with C2
 _YEAR_0, _YEAR_10000 = pa.array([-62_167_219_200_000, 253_402_300_800_000], pa.int64())
 
@@ -71,9 +72,11 @@ def _escaped(text: pa.StringArray) -> pa.StringArray:
     raw = bytes(end_to_end(text))
     if np.frombuffer(raw, np.uint8).min(initial=0x20) >= 0x20 and not any(sign in raw for sign in _SIGNS_OF_ESCAPES):
         return text
-    rare = pc.match_substring_regex(text, _NEEDS_ESCAPES).fill_null(False)
-    escapes = (json.dumps(value)[1:-1].replace("\x7f", r"\u007f") for value in text.filter(rare).to_pylist())
-    return pc.replace_with_mask(text, rare, pa.array(escapes, pa.string()))
+    rare = pc.match_substring_regex(text, _RARE_ESCAPES).fill_null(False)
+    escapes = [json.dumps(value)[1:-1].replace("\x7f", r"\u007f") for value in text.filter(rare).to_pylist()]
+    for sign, escape in _COMMON_ESCAPES.items():
+        text = pc.replace_substring(text, sign, escape) if sign.encode() in raw else text
+    return pc.replace_with_mask(text, rare, pa.array(escapes, pa.string())) if escapes else text
 
 
 def _hex(values: pa.BinaryArray) -> pa.StringArray:

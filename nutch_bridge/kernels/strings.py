@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nutch_bridge.kernels.jit import Bytes, as_bytes, kernel, scratch
+from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, kernel, scratch
 from nutch_bridge.kernels.memory import copy
 
 Positions = NDArray[np.int32]
@@ -64,3 +64,14 @@ def to_text(raw: pa.BinaryArray) -> pa.StringArray:
         return raw.cast(pa.string())
     except pa.ArrowInvalid:
         return pa.array([value and value.decode(errors="replace") for value in raw.to_pylist()], pa.string())
+
+
+def texts(buf: Bytes, ranges: Rows, name: str = "") -> pa.StringArray:
+    """The text of each range. Its bounds are the fields `NAME_start` and `NAME_end`, or `start` and `end`."""
+    start, end = (f"{name}_{bound}" if name else bound for bound in ("start", "end"))
+    return to_text(gather(buf, ranges[start], ranges[end]))
+
+
+def offsets_of(owners: Positions, count: int) -> Positions:
+    """The offsets of `count` lists, from the number of the list that each item is in."""
+    return np.append(0, np.bincount(owners, minlength=count).cumsum()).astype(np.int32)

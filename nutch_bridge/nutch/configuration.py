@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nutch_bridge.hadoop.configuration import Configuration, ConfigurationError, read_configuration
+from nutch_bridge.nutch.signals import Agents, agents_of
 
 _PROPERTY_FILES = ("nutch-default.xml", "nutch-site.xml")
 _WRITERS_FILE = "index-writers.xml"
@@ -20,6 +21,10 @@ class NutchConf:
     def has_plugin(self, plugin_id: str) -> bool:
         included = self._matches("plugin.includes", _DEFAULT_PLUGINS, plugin_id)
         return included and not self._matches("plugin.excludes", "", plugin_id)
+
+    @property
+    def agents(self) -> Agents:
+        return agents_of(self.properties.get("http.agent.name").strip(), self.properties.get("http.robots.agents"))
 
     @property
     def writers_file(self) -> Path | None:

@@ -65,6 +65,8 @@ DATUM = np.dtype(
         ("response_ms", np.int32),
         ("content_type_start", np.int32),
         ("content_type_end", np.int32),
+        ("protocol_args_start", np.int32),
+        ("protocol_args_end", np.int32),
         ("signature_start", np.int32),
         ("signature_end", np.int32),
         ("http_code", np.int16),
@@ -110,7 +112,7 @@ def _decode(buf: Bytes, spans: Rows, datums: Rows, stack: Stack) -> tuple[int, i
         datum.signature_start = pos + _SIGNATURE_AT
         datum.signature_end = pos = pos + _SIGNATURE_AT + max(i8(buf, pos + 27), 0)
         datum.protocol_code = datum.http_code = datum.response_ms = datum.generated_time = -1
-        datum.content_type_start = datum.content_type_end = 0
+        datum.content_type_start = datum.content_type_end = datum.protocol_args_start = datum.protocol_args_end = 0
         pos = _read_metadata(buf, pos + 1, end, datum, stack) if pos < end and u8(buf, pos) else pos + 1
         datum.opaque = pos == OPAQUE
         if pos != end and pos != OPAQUE:
@@ -128,6 +130,7 @@ def _read_metadata(buf: Bytes, map_at: int, end: int, datum: Any, stack: Stack) 
             break
         if kind == PROTOCOL_STATUS and spells(buf, key, key_end, _PST):
             datum.protocol_code = u8(buf, start + 1)
+            datum.protocol_args_start, datum.protocol_args_end = start + metadata.STATUS_ARGS_AT, pos
         elif kind == TEXT and spells(buf, key, key_end, _CONTENT_TYPE):
             datum.content_type_start, datum.content_type_end = read_text(buf, start, pos)
         elif spells(buf, key, key_end, _RS):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nutch_bridge.hadoop.records import Records
+from nutch_bridge.hadoop.records import SPAN, Records
 from nutch_bridge.kernels.jit import Bytes, Rows, kernel, scratch, subroutine, wide
 from nutch_bridge.kernels.memory import same, u8
 from nutch_bridge.kernels.strings import gather, layout_of, to_text
@@ -39,6 +39,14 @@ def host_runs(records: Records) -> HostRuns:
     runs = scratch(len(records), _RUN)
     runs = runs[: _find_runs(records.keys, records.spans, runs)]
     return HostRuns(host_names(gather(records.keys, runs["host_start"], runs["host_end"])), runs)
+
+
+def hosts_of(urls: pa.StringArray) -> pa.StringArray:
+    """The host of each URL; empty if it has none."""
+    text, offsets = layout_of(urls)
+    spans = scratch(len(urls), SPAN)
+    spans["key_start"], spans["key_end"] = offsets[:-1], offsets[1:]
+    return host_runs(Records("", 0, text, text, spans)).of_each_record()
 
 
 def host_names(raw: pa.BinaryArray) -> pa.StringArray:

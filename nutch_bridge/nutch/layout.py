@@ -1,29 +1,27 @@
 """Where things are in a crawl directory."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nutch_bridge.errors import CrawlError, FormatError
 from nutch_bridge.hadoop.fs.location import File, Folder, Location, listing
-from nutch_bridge.hadoop.mapfile import Part, find_parts, is_output, read_part
-from nutch_bridge.hadoop.records import Records
+from nutch_bridge.hadoop.mapfile import Part, find_parts, is_output
 from nutch_bridge.hadoop.sequencefile import header_of
-from nutch_bridge.nutch import content, crawldatum, hostdatum, segments
+from nutch_bridge.nutch import content, crawldatum, hostdatum, links, parsedata, parsetext
 
 _GENERATIONS = ("current", "old")
 _KINDS = {
     crawldatum.CLASS: "a CrawlDb",
     hostdatum.CLASS: "a HostDB",
-    "org.apache.nutch.crawl.Inlinks": "a LinkDb",
+    links.CLASS: "a LinkDb",
     content.CLASS: "a segment's content",
-    segments.PARSE_DATA_CLASS: "a segment's parse_data",
-    "org.apache.nutch.parse.ParseText": "a segment's parse_text",
+    parsedata.CLASS: "a segment's parse_data",
+    parsetext.CLASS: "a segment's parse_text",
 }
 
 
 @dataclass(frozen=True)
 class Database:
-    """One generation (`current` or `old`) of a CrawlDb or HostDB, as it was listed."""
+    """One generation (`current` or `old`) of a database, or one output of a segment, as it was listed."""
 
     files: File | Folder
     parts: list[Part]
@@ -36,10 +34,7 @@ class Database:
     def has_changed(self) -> bool:
         return not self.location.exists() or listing(self.location) != self.files
 
-    def records(self) -> Iterator[Records]:
-        """All records, part by part."""
-        for part in self.parts:
-            yield from read_part(part, 0, part.data.size, self.value_class)
+    def require_unchanged(self) -> None:
         if self.has_changed():
             raise CrawlError(f"{self.location} was replaced while it was read, so the records are mixed")
 
@@ -58,13 +53,16 @@ def crawl_directory(given: Location) -> Location | None:
     return None if is_output(top) else given
 
 
-def open_database(given: Location, name: str, *classes: str) -> Database:
-    """List the database `name`. `given` is its folder, the crawl directory, `current`, `old` or a single part."""
-    kind = " or ".join(_KINDS[accepted] for accepted in classes)
+def open_database(given: Location, name: str, value_class: str | None = None) -> Database:
+    """List the database `name`. `given` is its folder, the crawl directory, `current`, `old` or a single part.
+
+    Without a `value_class`, the records may be of any of Nutch's classes.
+    """
+    kind = _KINDS[value_class] if value_class else "a crawl or a part of one"
     files = listing(_generation(given, name, kind))
     parts = find_parts(files)
     found = header_of(parts[0].data).value_class
-    if found not in classes:
+    if found not in ([value_class] if value_class else _KINDS):
         cause = f"this is {_KINDS.get(found, 'another kind of file')} (its values are {found!r}), not {kind}"
         raise FormatError(str(parts[0].data.location), 0, cause)
     return Database(files, parts, found)

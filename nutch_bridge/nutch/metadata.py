@@ -8,7 +8,7 @@ plugin's own class) can only be found by searching for the rest of the map.
 
 import numpy as np
 
-from nutch_bridge.hadoop.writable import BROKEN, read_i32, read_text, read_vint, skip
+from nutch_bridge.hadoop.writable import BROKEN, read_i32, read_text, read_vint, skip, skip_strings
 from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, subroutine, wide
 from nutch_bridge.kernels.memory import i8, spells, u8, u16
 
@@ -24,6 +24,9 @@ _BYTE = as_bytes(b"org.apache.hadoop.io.ByteWritable")
 
 _SIZES = np.full(256, -1)
 _SIZES[[NULL, BOOLEAN, BYTE, SHORT, FLOAT, INT, LONG, DOUBLE, MD5]] = 0, 1, 1, 2, 4, 4, 8, 8, 16
+
+STATUS_ARGS_AT = 10
+"""A ProtocolStatus is a version byte, a code byte, an `i64` time and a string array."""
 
 MAX_DEPTH = 32
 _MAX_SEARCH = 1 << 20  # steps spent on finding the end of a foreign value
@@ -108,13 +111,7 @@ def _skip_plain(buf: Bytes, kind: int, pos: int, end: int) -> int:
     if kind == TEXT:
         return read_text(buf, pos, end)[1]
     if kind == PROTOCOL_STATUS:
-        # Version and code bytes, an `i64` time, then an `i32` count of strings; -1 is null in both.
-        count, pos = read_i32(buf, pos + 10, end)
-        while count > 0 and pos <= end:
-            size, pos = read_i32(buf, pos, end)
-            pos = skip(pos, 0 if size == -1 else size, end)
-            count -= 1
-        return pos
+        return skip_strings(buf, pos + STATUS_ARGS_AT, end)
     if kind == VINT or kind == VLONG:  # noqa: SIM109
         return read_vint(buf, pos, end)[1]
     size = _SIZES[kind]

@@ -10,13 +10,21 @@ from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.fs.location import File, Folder, Location, links_in, partial_listing
 from nutch_bridge.hadoop.mapfile import Part, find_parts, is_part_file, missing_part, part_numbers
 from nutch_bridge.hadoop.sequencefile import header_of
+from nutch_bridge.nutch import content, crawldatum, parsedata, parsetext
 
 State = Literal["generated", "fetched", "parsed", "writing"]
 
-PARSE_DATA_CLASS = "org.apache.nutch.parse.ParseData"
+OUTPUTS = {
+    "crawl_generate": crawldatum.CLASS,
+    "crawl_fetch": crawldatum.CLASS,
+    "content": content.CLASS,
+    "crawl_parse": crawldatum.CLASS,
+    "parse_data": parsedata.CLASS,
+    "parse_text": parsetext.CLASS,
+}
+"""A segment's outputs in the order in which they are written, with the class of their values."""
 
-_FETCH_AND_PARSE = ("crawl_fetch", "content", "crawl_parse", "parse_data", "parse_text")
-_OUTPUTS = ("crawl_generate", *_FETCH_AND_PARSE)
+_FETCH_AND_PARSE = tuple(OUTPUTS)[1:]
 _NAME = re.compile(r"\d{14}(-\d+)?|\d{13}\.\d+")
 _SLICE_NAME = re.compile(r".*-\d+")
 _UNFINISHED = "It is still being written, or its job was killed"
@@ -38,7 +46,7 @@ class Segment:
 
     @cached_property
     def outputs(self) -> dict[str, Folder]:
-        return {name: entry for name in _OUTPUTS if isinstance(entry := self.folder.entries.get(name), Folder)}
+        return {name: entry for name in OUTPUTS if isinstance(entry := self.folder.entries.get(name), Folder)}
 
     @property
     def state(self) -> State | None:
@@ -55,7 +63,7 @@ class Segment:
     def faults(self) -> dict[str, str]:
         """The outputs that the listing alone shows to be unreadable, each with the reason."""
         if self.folder.fault:
-            return dict.fromkeys(_OUTPUTS, self.folder.fault)
+            return dict.fromkeys(OUTPUTS, self.folder.fault)
         if "crawl_fetch" not in self.outputs and (later := self.outputs.keys() & _FETCH_AND_PARSE):
             return {"crawl_fetch": f"{self.path} has {min(later)} but no crawl_fetch"} | self._unfinished
         return self._unfinished
@@ -82,7 +90,7 @@ class Segment:
     def _unfinished(self) -> dict[str, str]:
         """Jobs write straight to their final paths, so an output that exists may be unfinished."""
         if not self.outputs:
-            return dict.fromkeys(_OUTPUTS, f"{self.path} has no crawl_generate. {_UNFINISHED}")
+            return dict.fromkeys(OUTPUTS, f"{self.path} has no crawl_generate. {_UNFINISHED}")
         signs = {name: sign for name, folder in self.outputs.items() if (sign := _sign_of_work(folder))}
         if "_temporary" in self.folder.entries:  # the fetcher's or the parser's; both write to these outputs
             signs |= dict.fromkeys(_FETCH_AND_PARSE, f"{self.path}/_temporary exists")
@@ -108,6 +116,11 @@ def _sign_of_work(output: Folder) -> str | None:
         if isinstance(entry, File) and not entry.size and is_part_file(entry):
             return f"{entry.location} is empty"
     return None if output.fault or output.visible() else f"{output.location} is empty"
+
+
+def is_segment_name(name: str) -> bool:
+    """Whether Nutch could have given this name. People may give a segment any other."""
+    return bool(_NAME.fullmatch(name))
 
 
 def find_segments(location: Location) -> tuple[list[Segment], dict[str, str]]:

@@ -9,8 +9,8 @@ from nutch_bridge.kernels.jit import Rows
 from nutch_bridge.kernels.strings import gather, to_text, unless_empty, with_nulls
 from nutch_bridge.nutch import crawldatum
 from nutch_bridge.nutch.hosts import host_runs
-from nutch_bridge.nutch.layout import open_database
-from nutch_bridge.threads import map_in_order
+from nutch_bridge.records.sources import Source, sources_at
+from nutch_bridge.records.streams import stream
 
 TIME = pa.timestamp("ms", "UTC")
 _STATUSES = pa.array([crawldatum.STATUS_NAMES.get(code, "unknown") for code in range(256)])
@@ -43,12 +43,17 @@ def read_crawldb(
     `path` is the crawl directory, its `crawldb` or `crawldb/current`. `fetch_time` is when a URL
     is next due, and a redirect target that was never fetched carries its source's metadata.
     """
-    database = open_database(locate(path, hdfs_client, s3_endpoint), "crawldb", crawldatum.CLASS)
-    return pa.RecordBatchReader.from_batches(SCHEMA, map_in_order(_to_batch, database.records(), threads))
+    sources = sources_at(locate(path, hdfs_client, s3_endpoint), "crawldb")
+    return pa.RecordBatchReader.from_batches(SCHEMA, stream(sources.found, to_batch, threads=threads))
 
 
-def _to_batch(records: Records) -> pa.RecordBatch:
+def to_batch(records: Records, _: Source) -> pa.RecordBatch:
     return pa.record_batch(datum_columns(records, crawldatum.decode(records)), SCHEMA)
+
+
+def key_columns(records: Records) -> list[pa.Array]:
+    """`url` and `hostname`."""
+    return [to_text(records.key_bytes()), unless_empty(host_runs(records).of_each_record())]
 
 
 def datum_columns(records: Records, datums: Rows) -> list[pa.Array]:
@@ -62,8 +67,7 @@ def datum_columns(records: Records, datums: Rows) -> list[pa.Array]:
         return unless_empty(gather(records.values, datums[f"{field}_start"], datums[f"{field}_end"]))
 
     return [
-        to_text(records.key_bytes()),
-        unless_empty(host_runs(records).of_each_record()),
+        *key_columns(records),
         _STATUSES.take(datums["status"]),
         datums["status"],
         datums["fetch_time"],

@@ -7,11 +7,11 @@ from nutch_bridge.hadoop.writable import read_text, read_vint
 from nutch_bridge.kernels.jit import Bytes, Rows, kernel, scratch, wide
 from nutch_bridge.kernels.jsontext import Json, grouped, joined, objects
 from nutch_bridge.kernels.memory import i32
-from nutch_bridge.kernels.strings import Positions, gather, layout_of, to_text
+from nutch_bridge.kernels.strings import Positions, gather, layout_of, offsets_of, texts
 from nutch_bridge.nutch import metadata as kinds
 from nutch_bridge.nutch.metadata import Stack, next_entry, open_map
 
-_PROTOCOL_STATUSES = {
+PROTOCOL_STATUSES = {
     1: "success",
     2: "failed",
     10: "proto_not_found",
@@ -29,7 +29,7 @@ _PROTOCOL_STATUSES = {
     22: "wouldblock",
     23: "blocked",
 }
-_PROTOCOL_NAMES = pa.array([_PROTOCOL_STATUSES.get(code, "unknown") for code in range(256)])
+_PROTOCOL_NAMES = pa.array([PROTOCOL_STATUSES.get(code, "unknown") for code in range(256)])
 
 _NUMBERS = {kinds.BOOLEAN: "?", kinds.BYTE: "i1", kinds.SHORT: "i2", kinds.INT: "i4", kinds.LONG: "i8"}
 _NUMBERS |= {kinds.FLOAT: "f4", kinds.DOUBLE: "f8"}
@@ -52,10 +52,18 @@ def metadata_json(buf: Bytes, starts: Positions, ends: Positions) -> Json:
     entries = entries[: offsets[-1]]
     order = np.argsort(entries["kind"].astype(np.uint8), kind="stable")
     by_kind = np.split(entries.take(order), np.flatnonzero(np.diff(entries["kind"][order])) + 1)
-    members = [joined(_texts(buf, some["key_start"], some["key_end"]), ":", _values(buf, some)) for some in by_kind]
+    members = [joined(texts(buf, some, "key"), ":", _values(buf, some)) for some in by_kind]
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
     return grouped(pa.concat_arrays(members).take(places), offsets, "{}")
+
+
+def properties_json(buf: Bytes, properties: Rows, count: int) -> Json:
+    """For each of `count` records, an object that has a list of values for each name."""
+    firsts = np.flatnonzero(np.diff(properties["name_start"], prepend=-1))
+    values = pa.ListArray.from_arrays(np.append(firsts, len(properties)).astype(np.int32), texts(buf, properties))
+    names = properties[firsts]
+    return grouped(joined(texts(buf, names, "name"), ":", values), offsets_of(names["record"], count), "{}")
 
 
 def _values(buf: Bytes, entries: Rows) -> pa.Array:
@@ -65,7 +73,7 @@ def _values(buf: Bytes, entries: Rows) -> pa.Array:
         return _numbers(buf, starts, _NUMBERS[kind])
     match kind:
         case kinds.TEXT:
-            return _texts(buf, starts, ends)
+            return texts(buf, entries)
         case kinds.VINT | kinds.VLONG:
             return pa.array(entries["number"])
         case kinds.NULL:
@@ -73,7 +81,7 @@ def _values(buf: Bytes, entries: Rows) -> pa.Array:
         case kinds.MAP:
             return metadata_json(buf, starts, ends)
         case kinds.PROTOCOL_STATUS:
-            return _protocol_statuses(buf, np.ascontiguousarray(starts), ends)
+            return _protocol_statuses(buf, starts, ends)
     return gather(buf, starts + 4 if kind == kinds.BYTES else starts, ends)  # BYTES starts with its length
 
 
@@ -82,22 +90,21 @@ def _numbers(buf: Bytes, starts: Positions, code: str) -> pa.Array:
     return pa.array(layout_of(gather(buf, starts, starts + stored.itemsize))[0].view(stored).astype(code))
 
 
-def _texts(buf: Bytes, starts: Positions, ends: Positions) -> pa.StringArray:
-    return to_text(gather(buf, starts, ends))
+def string_arrays(buf: Bytes, starts: Positions, ends: Positions) -> pa.ListArray:
+    """The string array in each range. A decoder must have checked them."""
+    args, offsets = scratch(int((ends - starts).sum()) // 4, _RANGE), scratch(len(starts) + 1, np.int32)
+    _list_args(buf, np.ascontiguousarray(starts), args, offsets)
+    return pa.ListArray.from_arrays(offsets, texts(buf, args[: offsets[-1]]))
 
 
 def _protocol_statuses(buf: Bytes, starts: Positions, ends: Positions) -> Json:
-    args, offsets = scratch(int((ends - starts).sum()) // 4, _RANGE), scratch(len(starts) + 1, np.int32)
-    _list_args(buf, starts, args, offsets)
-    args = args[: offsets[-1]]
-    texts = joined(_texts(buf, args["start"], args["end"]))
     return objects(
         pa.record_batch(
             {
                 "code": pa.array(buf[starts + 1]),
                 "name": _PROTOCOL_NAMES.take(buf[starts + 1]),
                 "last_modified": _numbers(buf, starts + 2, "i8"),
-                "args": grouped(texts, offsets, "[]"),
+                "args": string_arrays(buf, starts + kinds.STATUS_ARGS_AT, ends),
             }
         )
     )
@@ -129,7 +136,7 @@ def _list_entries(
 def _list_args(buf: Bytes, starts: Positions, args: Rows, offsets: Positions) -> None:
     count = offsets[0] = 0
     for index in range(len(starts)):
-        pos = starts[index] + 14
+        pos = starts[index] + 4
         for _ in range(i32(buf, pos - 4)):
             args[count].start = pos + 4
             args[count].end = pos = pos + 4 + max(i32(buf, pos), 0)

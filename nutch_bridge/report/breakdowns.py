@@ -6,6 +6,9 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from nutch_bridge.catalog.metrics import PAGELESS_SEEDS, RESPONSE_FLOORS
 from nutch_bridge.catalog.statuses import LABELS
 from nutch_bridge.report.charts import COLOURS
@@ -20,8 +23,17 @@ class Bar(NamedTuple):
     value: int
 
 
+def by_name(counts: Mapping[str, int], colour: str, noun: str) -> list[Bar]:
+    return _with_rest([Bar(name, colour, value) for name, value in Counter(counts).most_common()], noun)
+
+
 def content_types(counts: Mapping[str, int]) -> list[Bar]:
-    return _with_rest([Bar(name, "good", value) for name, value in Counter(counts).most_common()], "other type")
+    return by_name(counts, "good", "other type")
+
+
+def by_host(hosts: pa.Table, column: str) -> list[Bar]:
+    some = hosts.select(["hostname", column]).filter(pc.field(column) > 0)
+    return by_name(dict(zip(*some.to_pydict().values(), strict=True)), "moved", "other host")
 
 
 def http_codes(counts: Mapping[str, int]) -> list[Bar]:

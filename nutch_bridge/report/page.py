@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from nutch_bridge.catalog.comparison import compare, sites_with_urls
-from nutch_bridge.catalog.metrics import CRAWL_METRICS
+from nutch_bridge.catalog.metrics import CRAWL_METRICS, SIGNAL_METRICS
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import CatalogError
@@ -54,6 +54,7 @@ def render(store: Store, run: Run) -> str:
         troubles=troubles,
         worst=worst,
         largest_hosts=largest_hosts,
+        signal_hosts={metric.name: breakdowns.by_host(hosts, metric.name) for metric in SIGNAL_METRICS},
         largest_domains=rankings.largest(catalog.domains),
         table=host_table(hosts, named, troubles),
         style=style,

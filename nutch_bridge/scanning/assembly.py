@@ -8,18 +8,17 @@ from typing import Any
 import pyarrow.compute as pc
 
 from nutch_bridge.catalog.crawl import CrawlCatalog, Sources
-from nutch_bridge.catalog.metrics import COUNT, HOST_DETAILS, HOST_METRICS
+from nutch_bridge.catalog.metrics import COUNT, HOST_DETAILS, HOST_METRICS, UNPARSED_TYPES
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.nutch.seeds import Seeds
 from nutch_bridge.scanning import crawldb_summary
 from nutch_bridge.scanning.host_tables import FROM_HTTP_CODES, Hosts, count_differing
+from nutch_bridge.scanning.languages import pages_by_language, with_language
+from nutch_bridge.scanning.parse_summary import UNPARSED_TYPE
 from nutch_bridge.scanning.reading import Reading
 from nutch_bridge.scanning.seed_tracking import seed_statuses
-from nutch_bridge.scanning.summary import Summary
+from nutch_bridge.scanning.summary import Summary, commonest
 from nutch_bridge.wording import counted
-
-MAX_CONTENT_TYPES, LONGEST_CONTENT_TYPE = 200, 255
-OTHER_TYPES = "(others)"
 
 
 def assemble(
@@ -52,7 +51,12 @@ def assemble(
         "hostless_url_count": totals["url_count"] - pc.sum(domains["url_count"], min_count=0).as_py(),
     }
     _refuse_fetch_output(reading, totals)
-    breakdowns = _breakdowns(crawldb) if crawldb else {}
+    breakdowns = {name: crawldb.breakdown(name) for name in ("http_code", "content_type", "response_ms") if crawldb}
+    if totals["parse_success_count"] is not None:
+        breakdowns |= _page_breakdowns(reading)
+        hosts = with_language(hosts, "hostname", reading.segment_hosts)
+        domains = with_language(domains, "domain", reading.segment_hosts)
+        totals["language"] = next(iter(breakdowns["language"]), None)
     troubled_seeds: dict[str, str] = {}
     if seeds and crawldb:
         breakdowns["seed_status"], troubled_seeds = seed_statuses(seeds, crawldb.seeds)
@@ -100,14 +104,14 @@ def _refuse_fetch_output(reading: Reading, totals: dict[str, Any]) -> None:
         )
 
 
-def _breakdowns(crawldb: Summary) -> dict[str, dict[str, int]]:
-    breakdowns: dict[str, Counter[str]] = {name: Counter() for name in ("http_code", "content_type", "response_ms")}
-    for (name, value), count in sorted(crawldb.breakdowns.items(), key=lambda item: (-item[1], item[0])):
-        if count and name in breakdowns:
-            # Web servers make up content types, so there is no end to their number or their length.
-            is_kept = len(breakdowns[name]) < MAX_CONTENT_TYPES and len(value) <= LONGEST_CONTENT_TYPE
-            breakdowns[name][value if is_kept or name != "content_type" else OTHER_TYPES] += count
-    return {name: dict(counts) for name, counts in breakdowns.items()}
+def _page_breakdowns(reading: Reading) -> dict[str, dict[str, int]]:
+    languages, types = pages_by_language(reading.segment_hosts), Counter[str]()
+    for item in pc.list_flatten(reading.segments[UNPARSED_TYPES.name]).to_pylist():
+        types[item["name"]] += item["pages"]
+    return {
+        "language": commonest(zip(languages["name"].to_pylist(), languages["pages_sum"].to_pylist(), strict=True)),
+        UNPARSED_TYPE: commonest(types.items()),
+    }
 
 
 def _source_notes(crawldb: Summary | None, hostdb: Summary | None) -> Iterator[str]:

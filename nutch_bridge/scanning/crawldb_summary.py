@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nutch_bridge.catalog.metrics import RESPONSE_FLOORS, STATUS_METRICS
+from nutch_bridge.catalog.metrics import PARSE_COUNTS, RESPONSE_FLOORS, STATUS_METRICS
 from nutch_bridge.hadoop.records import Records
 from nutch_bridge.kernels.jit import Bytes, Rows, kernel, scratch, subroutine, wide
 from nutch_bridge.kernels.memory import same
@@ -15,6 +15,7 @@ from nutch_bridge.nutch import crawldatum as nutch
 from nutch_bridge.nutch.hosts import PROTOCOLS, HostRuns, host_runs
 from nutch_bridge.scanning.hostdb_summary import FAILURES, RECORDS
 from nutch_bridge.scanning.seed_tracking import sightings
+from nutch_bridge.scanning.segment_summary import DOUBTS
 from nutch_bridge.scanning.summary import Summary, first_few
 from nutch_bridge.scanning.tally import Tally, Words, latest, real_word, row_type
 from nutch_bridge.urls import without_secrets
@@ -34,9 +35,8 @@ COUNTED = (
     "protocol_rank",
     UNCODED := "uncoded_count",  # URLs whose server replied, but whose HTTP code was not stored
 )
-HOST_ROW = row_type(
-    *COUNTED, *FAILURES, RECORDS, "first_fetch_time", "segment_page_count", "segment_count", "stored_bytes"
-)
+_FROM_SEGMENTS = ("first_fetch_time", "segment_page_count", "segment_count", "stored_bytes", *DOUBTS.values())
+HOST_ROW = row_type(*COUNTED, *FAILURES, RECORDS, *_FROM_SEGMENTS, *(metric.name for metric in PARSE_COUNTS))
 """Has fields for the other sources too, so that they can be added without copying the CrawlDb's tally."""
 
 OPAQUE = ("metadata", "opaque")

@@ -8,15 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nutch_bridge.catalog.metrics import HOST_METRICS, REAL, conform
+from nutch_bridge.catalog.metrics import HOST_METRICS, PARSE_COUNTS, REAL, conform
 from nutch_bridge.kernels.jit import Rows
 from nutch_bridge.kernels.string_index import ABSENT, Numbers, StringIndex
 from nutch_bridge.nutch.domains import domains_of
 from nutch_bridge.nutch.hosts import PROTOCOLS
 from nutch_bridge.scanning import crawldb_summary
 from nutch_bridge.scanning.hostdb_summary import COUNTS, FAILURES, RECORDS
+from nutch_bridge.scanning.segment_summary import DOUBTS, without_doubtful_zeros
 from nutch_bridge.scanning.summary import Summary
-from nutch_bridge.scanning.tally import Tally, merge, merged, to_columns, to_rows
+from nutch_bridge.scanning.tally import Tally, merge, merged, null_for_zero, to_columns, to_rows
 from nutch_bridge.threads import map_in_order
 
 _PIECE = 1 << 17  # rows
@@ -25,8 +26,9 @@ _FROM_SEGMENTS = {
     "segment_page_count": "succeeded_count",
     "first_fetch_time": "first_fetch_time",
     "last_fetch_time": "last_fetch_time",
-    "stored_bytes": "stored_bytes",
 }
+_IF_READ = ("stored_bytes", *(metric.name for metric in PARSE_COUNTS))
+"""The metrics of outputs that a scan may leave out, or that no segment may have."""
 
 
 @dataclass
@@ -54,8 +56,13 @@ class Hosts:
     def add_segments(self, segment_hosts: pa.Table) -> None:
         columns = {name: segment_hosts[source] for name, source in _FROM_SEGMENTS.items()}
         columns["segment_count"] = pa.repeat(1, len(segment_hosts))
-        if columns["stored_bytes"].null_count == len(segment_hosts):
-            del columns["stored_bytes"]
+        columns |= {
+            name: segment_hosts[name] for name in _IF_READ if segment_hosts[name].null_count < len(segment_hosts)
+        }
+        if (successes := columns.get("parse_success_count")) is not None:
+            for name, doubts in DOUBTS.items():
+                columns[name] = segment_hosts[name]
+                columns[doubts] = pc.if_else(segment_hosts[name].is_null(), successes, 0)
         for batch in pa.table(columns | {"": segment_hosts["hostname"]}).to_batches(_PIECE):
             self.tally.add(batch[""], to_rows({name: batch[name] for name in columns}))
         self.known.update(columns)
@@ -96,23 +103,19 @@ class Hosts:
         return conform(columns, "hosts")
 
     def _columns(self, rows: Rows, order: Numbers) -> dict[str, pa.Array]:
-        columns = to_columns(rows, order, self.known)
+        columns = without_doubtful_zeros(to_columns(rows, order, self.known))
         if RECORDS in columns:
             is_in_hostdb = pc.greater(columns[RECORDS], 0)
             columns |= {name: pc.if_else(is_in_hostdb, columns[name], None) for name in FAILURES}
         for name in self.inexact & columns.keys():
-            columns[name] = _null_for_zero(columns[name], True)
+            columns[name] = null_for_zero(columns[name], True)
         for name in FROM_HTTP_CODES & columns.keys() if crawldb_summary.UNCODED in columns else ():
-            columns[name] = _null_for_zero(columns[name], pc.greater(columns[crawldb_summary.UNCODED], 0))
+            columns[name] = null_for_zero(columns[name], pc.greater(columns[crawldb_summary.UNCODED], 0))
         if "response_count" in columns:
             timed = pc.if_else(pc.equal(columns["response_count"], 0), None, columns["response_count"])
             total = columns["response_ms_total"].cast(pa.float64(), safe=False)
             columns["avg_response_ms"] = pc.divide(total, timed).cast(REAL)
         return columns
-
-
-def _null_for_zero(counts: pa.Array, is_inexact: Any) -> pa.Array:
-    return pc.if_else(pc.and_(is_inexact, pc.equal(counts, 0)), None, counts)
 
 
 def _sorted(names: pa.StringArray) -> Numbers:

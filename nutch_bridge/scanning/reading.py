@@ -12,7 +12,7 @@ from nutch_bridge.progress import Progress
 from nutch_bridge.scanning.inputs import Inputs
 from nutch_bridge.scanning.segment_tables import SegmentPlan
 from nutch_bridge.scanning.summary import Summary
-from nutch_bridge.scanning.tasks import Outcome, Runner, ScanContext, Task, make_tasks, merge_by_source
+from nutch_bridge.scanning.tasks import Outcome, Runner, Task, make_tasks, merge_by_source
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,11 @@ class Reading:
     coverage: Coverage
 
 
-def read_inputs(
-    inputs: Inputs, plan: SegmentPlan, context: ScanContext, runner: Runner, progress: Progress
-) -> Reading | None:
+def read_inputs(inputs: Inputs, plan: SegmentPlan, runner: Runner, progress: Progress) -> Reading | None:
     """None if a database was replaced meanwhile, since the records may then be a mix of old and new."""
     required = {"crawldb", "hostdb"} if inputs.hostdb_required else {"crawldb"}
-    tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, context)]
-    tasks += [task for segment in inputs.segments for task in plan.tasks(segment, context)]
+    tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, plan.context)]
+    tasks += [task for segment in inputs.segments for task in plan.tasks(segment)]
     outcomes = merge_by_source(_run(tasks, runner, required, progress))
     if any(database.has_changed() for database in inputs.databases.values()):
         return None
@@ -52,10 +50,11 @@ def read_inputs(
         for segment in failed:
             outcome = outcomes.pop(segment.path)
             plan.give_up(segment, outcome.failed_kind, str(outcome.result))
-        outcomes |= merge_by_source(runner([task for segment in failed for task in plan.tasks(segment, context)]))
+        outcomes |= merge_by_source(runner([task for segment in failed for task in plan.tasks(segment)]))
 
     coverage = replace(coverage, gaps=(*coverage.gaps, *plan.gaps(inputs.segments)))
-    coverage = coverage.with_states(content=coverage.sources["segments"] if plan.with_bytes else "ignored")
+    for output, is_wanted in (("content", plan.with_bytes), ("parse_data", plan.context.with_parses)):
+        coverage = coverage.with_states(**{output: coverage.sources["segments"] if is_wanted else "ignored"})
     summaries = {path: result for path in list(outcomes) if isinstance(result := outcomes.pop(path).result, Summary)}
     tables = plan.tables(inputs.segments, summaries)
     return Reading(inputs, databases.get("crawldb"), databases.get("hostdb"), *tables, coverage)

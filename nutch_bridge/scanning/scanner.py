@@ -12,6 +12,7 @@ from nutch_bridge.errors import CrawlError, UsageError
 from nutch_bridge.hadoop.fs.location import StrPath, locate
 from nutch_bridge.kernels.string_index import StringIndex
 from nutch_bridge.nutch.seeds import read_seeds
+from nutch_bridge.nutch.signals import agents_of
 from nutch_bridge.progress import Progress, no_progress
 from nutch_bridge.scanning.assembly import assemble
 from nutch_bridge.scanning.declarations import declare
@@ -35,6 +36,7 @@ def scan(
     nutch_conf: StrPath | None = None,
     host_source: HostSource = "auto",
     with_bytes: bool = False,
+    with_parses: bool = True,
     previous: CrawlCatalog | None = None,
     hdfs_client: str = "auto",
     s3_endpoint: str | None = None,
@@ -47,14 +49,16 @@ def scan(
     """Read a crawl and roll it up by host and domain. Writes nothing.
 
     `path` is the crawl directory, its `crawldb` or `crawldb/current`; `hostdb` and `segments` are
-    found beside the CrawlDb unless given. `with_bytes` also reads the segments' `content`. Segments
-    that have not changed since a `previous` catalog are taken from it. `now` stands in for the clock.
+    found beside the CrawlDb unless given. `with_bytes` also reads the segments' `content`, and
+    `with_parses` the signals in their parses. Segments that have not changed since a `previous` catalog
+    are taken from it. `now` stands in for the clock.
     `indexes` and the writers in `nutch_conf` are the indexes that the crawl is declared to feed.
     """
     check_name("crawl id", crawl_id)
     if host_source not in get_args(HostSource):
         raise UsageError(f"the host source must be auto, hostdb or crawldb, not {host_source!r}")
     declarations = declare(indexes or (), nutch_conf)
+    agents = agents_of(agent.name, agent.robots_agents) if (agent := declarations.agent) else None
     at = partial(locate, hdfs_client=hdfs_client, s3_endpoint=s3_endpoint)
     place = at(path)
     hostdb_at, seeds_at, segments_at = (None if p is None else at(p) for p in (hostdb, seeds, segments))
@@ -63,9 +67,9 @@ def scan(
     for _ in range(2):
         inputs = find_inputs(place, hostdb_at, segments_at, host_source)
         started = (now or datetime.now(UTC)).astimezone(UTC)
-        context = ScanContext(int(started.timestamp() * 1000), seed_urls)
+        context = ScanContext(int(started.timestamp() * 1000), seed_urls, with_parses, agents)
         with _runner(engine, threads, spark_master) as runner:
-            reading = read_inputs(inputs, SegmentPlan(with_bytes, previous, threads), context, runner, progress)
+            reading = read_inputs(inputs, SegmentPlan(context, with_bytes, previous, threads), runner, progress)
         if reading:
             return declarations.added_to(assemble(crawl_id, started, reading, seed_list, threads))
         log.info("Nutch replaced a database during the scan of %s", place)

@@ -4,20 +4,23 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from nutch_bridge.catalog.metrics import SEGMENT_METRICS
+from nutch_bridge.catalog.metrics import SEGMENT_METRICS, SIGNAL_METRICS
 from nutch_bridge.errors import FormatError
 from nutch_bridge.hadoop.records import Extent, Records
 from nutch_bridge.kernels.jit import Rows, kernel
 from nutch_bridge.kernels.string_index import Numbers
-from nutch_bridge.nutch import content
+from nutch_bridge.nutch import content, parsedata
 from nutch_bridge.nutch import crawldatum as nutch
 from nutch_bridge.nutch.hosts import host_runs
-from nutch_bridge.nutch.segments import PARSE_DATA_CLASS
 from nutch_bridge.scanning.summary import Summary
-from nutch_bridge.scanning.tally import Tally, earliest, latest, row_type
+from nutch_bridge.scanning.tally import Tally, earliest, latest, null_for_zero, row_type
 
-SEGMENT_ROW = row_type(*(metric.name for metric in SEGMENT_METRICS))
+DOUBTS = {metric.name: f"{metric.name}_doubts" for metric in SIGNAL_METRICS}
+"""For each signal, the field that counts the pages of which it is unknown whether they carry it."""
+SEGMENT_ROW = row_type(*(metric.name for metric in SEGMENT_METRICS), *DOUBTS.values())
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,15 @@ class Output:
     """Takes records, their runs of one host, each run's row number, and the rows to count into."""
     metrics: tuple[str, ...]
     """The metrics that are unknown for a segment without this output."""
+
+
+def without_doubtful_zeros(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
+    """Makes a signal's 0 null if no parse succeeded, or if a page may carry the signal after all."""
+    for name, doubts in DOUBTS.items():
+        if doubts in columns:
+            is_doubtful = pc.or_(pc.greater(columns.pop(doubts), 0), pc.equal(columns["parse_success_count"], 0))
+            columns[name] = null_for_zero(columns[name], is_doubtful)
+    return columns
 
 
 def summarize_output(name: str, read: Callable[[str, Extent], Iterable[Records]]) -> Summary:
@@ -103,6 +115,6 @@ _ATTEMPTS = ("attempted_count", "succeeded_count", "redirected_count", "failed_c
 OUTPUTS = {
     "crawl_generate": Output(nutch.CLASS, "values", _count_generated, ("generated_count",)),
     "crawl_fetch": Output(nutch.CLASS, "values", _count_fetched, (*_ATTEMPTS, "linked_count")),
-    "parse_data": Output(PARSE_DATA_CLASS, "keys", _count_parsed, ("parsed_count",)),
+    "parse_data": Output(parsedata.CLASS, "keys", _count_parsed, ("parsed_count",)),
     "content": Output(content.CLASS, "value starts", _count_bytes, ("stored_bytes",)),
 }

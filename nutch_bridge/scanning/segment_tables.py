@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,11 +13,13 @@ import pyarrow.compute as pc
 
 from nutch_bridge.catalog.coverage import Gap
 from nutch_bridge.catalog.crawl import CrawlCatalog
-from nutch_bridge.catalog.metrics import SCHEMAS, conform
+from nutch_bridge.catalog.metrics import LANGUAGES, SCHEMAS, SEGMENT_METRICS, TIME, UNPARSED_TYPES, conform
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.nutch.domains import domains_of, suffix_list_digest
 from nutch_bridge.nutch.segments import Segment
-from nutch_bridge.scanning.segment_summary import OUTPUTS, SEGMENT_ROW
+from nutch_bridge.scanning.languages import language_lists
+from nutch_bridge.scanning.parse_summary import UNPARSED, UNPARSED_TYPE
+from nutch_bridge.scanning.segment_summary import DOUBTS, OUTPUTS, SEGMENT_ROW, without_doubtful_zeros
 from nutch_bridge.scanning.summary import Summary
 from nutch_bridge.scanning.tally import Tally, merged, to_columns
 from nutch_bridge.scanning.tasks import ScanContext, Task, make_tasks
@@ -26,11 +28,12 @@ from nutch_bridge.version import source_digest
 
 _GROUP_ROWS = 1 << 16
 
-Group = tuple[list[Segment], list[Tally]]
+Group = tuple[list[Segment], list[Summary]]
 
 
 @dataclass(frozen=True)
 class SegmentPlan:
+    context: ScanContext
     with_bytes: bool = False
     previous: CrawlCatalog | None = None
     """An earlier catalog. A segment that was fully read for it, and has not changed, is not read again."""
@@ -38,16 +41,21 @@ class SegmentPlan:
     _failures: dict[str, dict[str, str]] = field(default_factory=dict)
     """By the segment's name: each output that turned out to be unreadable, and why."""
 
-    def tasks(self, segment: Segment, context: ScanContext) -> Iterator[Task]:
-        for output in [] if self._fingerprint(segment) in self._known else self._outputs(segment):
+    def tasks(self, segment: Segment) -> Iterator[Task]:
+        if self._fingerprint(segment) in self._known:
+            return
+        for output in self._outputs(segment):
             try:
-                yield from make_tasks(segment.path, output, segment.parts(output), context)
+                yield from make_tasks(segment.path, output, segment.parts(output), self.context)
             except CrawlError as error:
                 self.give_up(segment, output, str(error))
+        if "unparsed_count" in self._counted(segment):
+            tasks = make_tasks(segment.path, UNPARSED, segment.parts("crawl_fetch"), self.context)
+            yield from (replace(task, parses=segment.parts("parse_data")) for task in tasks)
 
-    def give_up(self, segment: Segment, output: str, reason: str) -> None:
-        """Leave one output unread."""
-        self._failures.setdefault(segment.name, {})[output] = reason
+    def give_up(self, segment: Segment, kind: str, reason: str) -> None:
+        """Leave unread the output that a kind of task has failed on."""
+        self._failures.setdefault(segment.name, {})["parse_data" if kind == UNPARSED else kind] = reason
 
     def gaps(self, segments: list[Segment]) -> Iterator[Gap]:
         for segment in segments:
@@ -72,7 +80,8 @@ class SegmentPlan:
 
     def _new_tables(self, group: Group) -> tuple[list[dict[str, Any]], pa.Table]:
         """A group's rows of `segments`, and of `segment_hosts`."""
-        segments, tallies = group
+        segments, summaries = group
+        tallies = [summary.hosts for summary in summaries]
         rows = np.concatenate([tally.rows for tally in tallies])
         numbers = np.arange(len(segments), dtype=np.int32)
         segment_of = np.repeat(numbers, list(map(len, tallies)))
@@ -80,12 +89,17 @@ class SegmentPlan:
         order = pc.sort_indices(names, [("segment", "ascending"), ("hostname", "ascending")])
         order = order.filter(pc.not_equal(names["hostname"].take(order), "")).to_numpy().astype(np.int32)
 
-        totals, hosts = to_columns(merged(rows, segment_of, len(segments)), numbers), to_columns(rows, order)
-        for name, output in OUTPUTS.items():
-            was_read = np.array([name in self._outputs(segment) for segment in segments])
-            for count in output.metrics:
-                totals[count] = pc.if_else(was_read, totals[count], None)
-                hosts[count] = pc.if_else(was_read[segment_of[order]], hosts[count], None)
+        totals = without_doubtful_zeros(to_columns(merged(rows, segment_of, len(segments)), numbers))
+        hosts = without_doubtful_zeros(to_columns(rows, order))
+        types = ([{"name": n, "pages": c} for n, c in s.breakdown(UNPARSED_TYPE).items()] for s in summaries)
+        totals[UNPARSED_TYPES.name] = pa.array(types, UNPARSED_TYPES.type)
+        hosts[LANGUAGES.name] = language_lists(summaries).take(order)
+        counted = list(map(self._counted, segments))
+        for name in (metric.name for metric in (*SEGMENT_METRICS, LANGUAGES, UNPARSED_TYPES) if metric.type != TIME):
+            was_read = np.array([name in names for names in counted])
+            for columns, mask in ((totals, was_read), (hosts, was_read[segment_of[order]])):
+                if name in columns:
+                    columns[name] = pc.if_else(mask, columns[name], None)
         totals |= {
             "segment_name": pa.array(segment.name for segment in segments),
             "path": pa.array(segment.path for segment in segments),
@@ -110,11 +124,21 @@ class SegmentPlan:
         unread = self._unread(segment)
         return [name for name in wanted if name not in unread]
 
+    def _counted(self, segment: Segment) -> set[str]:
+        """The counts that a segment's tasks give. Its other counts are unknown."""
+        outputs = self._outputs(segment)
+        names = {name for output in outputs for name in OUTPUTS[output].metrics}
+        if self.context.with_parses and "parse_data" in outputs:
+            names |= {*DOUBTS, "parse_success_count", LANGUAGES.name}
+            names |= {"unparsed_count", UNPARSED_TYPES.name} if "crawl_fetch" in outputs else set()
+        return names
+
     def _fingerprint(self, segment: Segment) -> str | None:
         """A digest of everything that a segment's rows depend on. None if part of the segment was not read."""
         if self._unread(segment):
             return None
-        causes = (segment.fingerprint, self.with_bytes, source_digest(), suffix_list_digest())
+        options = self.with_bytes, self.context.with_parses, sorted(self.context.agents or ())
+        causes = (segment.fingerprint, options, source_digest(), suffix_list_digest())
         return hashlib.sha256(repr(causes).encode()).hexdigest()[:32]
 
     @cached_property
@@ -125,17 +149,16 @@ class SegmentPlan:
 
 def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[Group]:
     """Group small segments, because there may be thousands and each group has a fixed cost."""
-    members, tallies, rows = [], [], 0
+    members, found, rows = [], [], 0
     for segment in segments:
-        summary = summaries.pop(segment.path, None)
         members.append(segment)
-        tallies.append(summary.hosts if summary else Tally(SEGMENT_ROW))
-        rows += len(tallies[-1])
+        found.append(summaries.pop(segment.path, None) or Summary(Tally(SEGMENT_ROW)))
+        rows += len(found[-1].hosts)
         if rows >= _GROUP_ROWS:
-            yield members, tallies
-            members, tallies, rows = [], [], 0
+            yield members, found
+            members, found, rows = [], [], 0
     if members:
-        yield members, tallies
+        yield members, found
 
 
 def _by_segment(segment_hosts: pa.Table) -> dict[str, pa.Table]:

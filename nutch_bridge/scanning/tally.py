@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nutch_bridge.catalog.metrics import COUNT, CRAWL_METRICS, HOST_DETAILS, REAL, SEGMENT_METRICS, TIME
@@ -143,6 +144,10 @@ def _transpose(rows: Words, width: int, order: Numbers, fields: Words, columns: 
     for index in range(len(order)):
         for column in range(len(fields)):
             columns[np.uint64(column * len(order) + index)] = rows[np.uint64(order[index] * width + fields[column])]
+
+
+def null_for_zero(counts: pa.Array, is_inexact: Any) -> pa.Array:
+    return pc.if_else(pc.and_(is_inexact, pc.equal(counts, 0)), None, counts)
 
 
 def to_rows(columns: dict[str, pa.Array | pa.ChunkedArray]) -> Rows:

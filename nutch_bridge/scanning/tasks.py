@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from nutch_bridge.errors import CrawlError
+from nutch_bridge.hadoop.lookup import Finder
 from nutch_bridge.hadoop.mapfile import Part, read_part
-from nutch_bridge.hadoop.records import Records
 from nutch_bridge.kernels.string_index import StringIndex
-from nutch_bridge.nutch import crawldatum, hostdatum
+from nutch_bridge.nutch import crawldatum, hostdatum, parsedata
+from nutch_bridge.nutch.signals import Agents
 from nutch_bridge.scanning.crawldb_summary import summarize_crawldb
 from nutch_bridge.scanning.hostdb_summary import summarize_hostdb
+from nutch_bridge.scanning.parse_summary import UNPARSED, summarize_parses, summarize_unparsed
 from nutch_bridge.scanning.segment_summary import summarize_output
 from nutch_bridge.scanning.summary import Summary
 from nutch_bridge.threads import cores, map_in_order
@@ -26,6 +28,8 @@ class ScanContext:
     now: int = 0
     """In epoch milliseconds."""
     seeds: StringIndex | None = None
+    with_parses: bool = False
+    agents: Agents = None
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,13 @@ class Task:
     source: str
     """The database or segment that it belongs to."""
     kind: str
-    """`crawldb`, `hostdb` or the name of a segment's output."""
+    """`crawldb`, `hostdb`, the name of a segment's output, or UNPARSED."""
     part: Part
     start: int
     end: int
     context: ScanContext
+    parses: Sequence[Part] = ()
+    """For UNPARSED, the segment's `parse_data`."""
 
 
 @dataclass
@@ -66,32 +72,40 @@ def make_tasks(source: str, kind: str, parts: list[Part], context: ScanContext) 
 
 def run_task(task: Task) -> Outcome:
     """A read error is a result like any other, because only the caller knows whether it ends the scan."""
-    read = partial(read_part, task.part, task.start, task.end)
     try:
-        return Outcome(task.source, task.end - task.start, _summarize(task.kind, read, task.context))
+        return Outcome(task.source, task.end - task.start, _summarize(task))
     except CrawlError as error:
         return Outcome(task.source, task.end - task.start, error, task.kind)
 
 
 def merge_by_source(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:
-    """One outcome for each source: the sum of its summaries, or else its first error."""
+    """One outcome for each source: the sum of its summaries, or else an error.
+
+    Of several errors, that of the first kind in the alphabet is kept. So UNPARSED comes after the files that it reads.
+    """
     merged: dict[str, Outcome] = {}
     for outcome in outcomes:
         first = merged.setdefault(outcome.source, outcome)
-        if first is not outcome and isinstance(first.result, Summary):
-            first.size += outcome.size
-            if isinstance(outcome.result, Summary):
-                first.result.add(outcome.result)
-            else:
-                first.result, first.failed_kind = outcome.result, outcome.failed_kind
+        if first is outcome:
+            continue
+        first.size += outcome.size
+        if isinstance(first.result, Summary) and isinstance(outcome.result, Summary):
+            first.result.add(outcome.result)
+        elif outcome.failed_kind and not "" < first.failed_kind <= outcome.failed_kind:
+            first.result, first.failed_kind = outcome.result, outcome.failed_kind
     return merged
 
 
-def _summarize(kind: str, read: Callable[..., Iterable[Records]], context: ScanContext) -> Summary:
+def _summarize(task: Task) -> Summary:
+    read, kind, context = partial(read_part, task.part, task.start, task.end), task.kind, task.context
     if kind == "crawldb":
         return summarize_crawldb(read(crawldatum.CLASS), context.now, context.seeds)
     if kind == "hostdb":
         return summarize_hostdb(read(hostdatum.CLASS))
+    if kind == "parse_data" and context.with_parses:
+        return summarize_parses(read(parsedata.CLASS), context.agents)
+    if kind == UNPARSED:
+        return summarize_unparsed(read(crawldatum.CLASS), Finder(list(task.parses), parsedata.CLASS))
     return summarize_output(kind, read)
 
 

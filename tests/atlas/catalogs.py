@@ -32,7 +32,11 @@ def catalog_of(hosts, *, crawl_id="news", segments=(), state="parsed", sources=S
 def coverage_of(sources, gaps=()):
     """A HostDB that was not read is absent. The other sources were not asked for."""
     states = {name: "read" if place else "ignored" for name, place in vars(sources).items()}
-    states |= {"hostdb": "read" if sources.hostdb else "absent", "content": states["segments"]}
+    states |= {
+        "hostdb": "read" if sources.hostdb else "absent",
+        "content": states["segments"],
+        "parse_data": states["segments"],
+    }
     states |= {gap.source: "unread" for gap in gaps if not gap.segment}
     return Coverage(states, tuple(gaps), sources.segments)
 

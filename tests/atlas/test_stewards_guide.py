@@ -188,7 +188,7 @@ def test_a_takedown_reaches_the_crawls_and_their_indexes(browser, page, site):
     expect(dialog.get_by_label(label("Propagate"), exact=True)).to_be_checked()
     click(dialog, "button", "Add")
     expect(page.locator("[data-id=tagList]")).to_contain_text(tag, timeout=PATIENCE_MS)
-    assert sorted(row["name"] for row in query(page, site, 3, tag)) == ["fetched-pages", "news", "pages", "research"]
+    assert sorted(row["name"] for row in query(page, site, 4, tag)) == ["fetched-pages", "news", "pages", "research"]
 
 
 def test_a_note_can_be_added_and_outlives_an_import_but_there_is_no_edit_button(page, site):
@@ -224,3 +224,11 @@ def test_the_query_for_pages_by_domain(page, site):
 
 def test_the_query_for_the_crawls_of_a_host(page, site):
     assert {row["name"]: int(row["fetchedcount"]) for row in query(page, site, 2)} == fetched_by_crawl()
+
+
+def test_the_query_for_the_hosts_that_opt_out(page, site):
+    signals = Cluster(site.server)
+    signals.publish(catalog := scan(truth.CRAWLS / "signals", "news"))
+    hosts = [host for host in catalog.hosts.to_pylist() if host["ai_opt_out_count"]]
+    shown = [(row["name"], int(row["aioptoutcount"]), row["language"]) for row in query(page, signals, 3)]
+    assert shown == [(host["hostname"], host["ai_opt_out_count"], host["language"]) for host in hosts] != []

@@ -20,6 +20,8 @@ def test_each_format_opens(version, tmp_path):
     assert hosts == truth.host_counts("research")
     assert catalog.segments["segment_name"].to_pylist() == sorted(truth.segments("research"))
     assert (catalog.seed_count, catalog.indexes[0].name) == (7, "pages")
+    assert (catalog.totals["noindex_count"], catalog.coverage.has_all_of("parse_data")) == (None, False)
+    assert run_json("query", "select count(languages) n from segment_hosts", "--catalog", folder)["rows"] == [{"n": 0}]
     assert run_json("query", "select sum(url_count) n from domains", "--catalog", folder)["rows"] == [{"n": 533}]
     run("report", "-c", "research", "--catalog", folder, "--output", tmp_path / "report.html")
 

@@ -12,8 +12,7 @@ import cramjam
 import pytest
 
 from nutch_bridge import scan
-from nutch_bridge.hadoop.codecs import PACKAGE
-from nutch_bridge.hadoop.records import MAX_SIZE
+from nutch_bridge.hadoop.codecs import MAX_SIZE, PACKAGE
 from nutch_bridge.nutch.metadata import MAX_DEPTH
 from tests.synthetic import MARKER, ZLIB, block, datum, header, sequence_file, vint, write
 from tests.truth import CRAWLS

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from nutch_bridge.catalog.sql import Answer
 from nutch_bridge.cli.output.rows import write_json
 from nutch_bridge.errors import BridgeError
 from nutch_bridge.kernels import jsontext
@@ -36,7 +37,7 @@ def test_any_slice_of_any_rows(rows, start):
     read = [list(json.loads(line).values()) for line in text.split("\n")[:-1]]
     assert read == [list(map(in_json, row)) for row in rows[start:]]
 
-    write_json(pa.table(batch[start:]), printed := io.BytesIO())
+    write_json(Answer(SCHEMA, filter(len, [batch[start:]]), []), printed := io.BytesIO())
     assert [list(row.values()) for row in json.loads(printed.getvalue())["rows"]] == read
 
 

@@ -32,7 +32,7 @@ def metrics_page():
         "A host, a domain or the crawl": metrics.HOST_METRICS,
         "A host alone": metrics.HOST_DETAILS,
         "The crawl alone": metrics.CRAWL_COUNTS,
-        "A segment, or a host in one": metrics.SEGMENT_METRICS,
+        "A segment, or a host in one": (*metrics.SEGMENT_METRICS, metrics.LANGUAGES, metrics.UNPARSED_TYPES),
     }
     lines = []
     for title, group in groups.items():

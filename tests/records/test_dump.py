@@ -80,7 +80,7 @@ def test_filters():
     assert dumped(NEWS, "--domain", "absent.org") == []
     assert "must look like" in run("dump", NEWS, "--domain", "a.org,b.org", code=2).stderr
     assert "no status 'lost'" in run("dump", NEWS, "--status", "lost", code=2).stderr
-    assert "a LinkDb" in run("dump", CRAWLS / "research/linkdb", code=1).stderr
+    assert "--status is for" in run("dump", CRAWLS / "research/linkdb", "--status", "gone", code=2).stderr
 
 
 def test_every_kind_of_value_and_any_text(tmp_path):

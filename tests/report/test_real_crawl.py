@@ -42,7 +42,7 @@ def test_totals_and_changes(visit, news):
     now, then = (hosts["www.closing-down.example"]["fetched_count"] for hosts in (AFTER, BEFORE))
     losses = [(row[0], row[2]) for row in rows(page, "#losses")]
     assert losses == [("www.closing-down.example", f"{now} (\N{MINUS SIGN}{then - now})")]
-    assert not page.locator(".warning, .unknown").count()
+    assert not page.locator(".warning, section:not(#pages) .unknown").count()
 
 
 def test_charts_are_drawn_to_scale(visit, news):
@@ -170,3 +170,18 @@ def test_dark_on_screen_and_light_on_paper(visit, news):
     assert page.evaluate(red) > 200
     page.emulate_media(media="print")
     assert page.evaluate(red) < 50
+
+
+def test_unparsed_pages_are_shown_by_type(visit, news):
+    page = visit(news)
+    assert text(page, "#unparsed_type h3") == "Fetched but not parsed 51"
+    assert sum(int(item.split()[1]) for item in items(page, "#unparsed_type")) == 51
+
+
+def test_opt_outs_are_shown_by_host_unless_the_parses_were_skipped(report):
+    run("import", "-c", "news", "-d", truth.CRAWLS / "signals", "--offline")
+    page = report()
+    assert text(page, "#noindex_count h3") == "Pages that say noindex 20"
+    assert items(page, "#noindex_count")[0].split()[:2] == ["blog.daily.example", "13"]
+    run("import", "-c", "news", "-d", truth.CRAWLS / "signals", "--offline", "--no-parses")
+    assert text(report(), "#pages .unknown") == "Unknown. The import did not read the parses."

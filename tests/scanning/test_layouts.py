@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from nutch_bridge import scan
-from nutch_bridge.scanning import assembly, segment_tables
+from nutch_bridge.scanning import segment_tables, summary
 from tests import truth
 from tests.rigs import programs
 from tests.synthetic import copy_crawl, datum, protocol_status, write, write_crawldb
@@ -159,5 +159,5 @@ def test_content_types_are_bounded(tmp_path):
     types = ["x" * 5000, "text/html", "text/html", *(f"made/up{number}" for number in range(1000))]
     records = {f"http://a.org/{n}": datum(metadata={"Content-Type": name}) for n, name in enumerate(types)}
     counts = scan(write_crawldb(tmp_path, records), "x").breakdowns["content_type"]
-    assert (len(counts), sum(counts.values()), counts["text/html"]) == (assembly.MAX_CONTENT_TYPES + 1, len(types), 2)
+    assert (len(counts), sum(counts.values()), counts["text/html"]) == (summary.MAX_CONTENT_TYPES + 1, len(types), 2)
     assert max(map(len, counts)) < 20

@@ -86,7 +86,7 @@ def _goes_further(metric: Metric, bound: Any, stored: Any) -> bool:
     """Whether a value from a part of the crawl says more than the stored one, which may be from all of it."""
     if bound is None or not stored:
         return bound is not None
-    return bool(bound < stored if metric.merge == "min" else bound > stored)
+    return metric.merge is not None and bool(bound < stored if metric.merge == "min" else bound > stored)
 
 
 def _shared(host: Attributes, stored: Stored) -> Attributes:

@@ -1,22 +1,38 @@
 """The `dump` command."""
 
+import operator
 import sys
+from functools import partial, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
-from nutch_bridge.errors import UsageError
+from nutch_bridge.errors import CrawlError, UsageError
 
-if TYPE_CHECKING:
-    from nutch_bridge.records.dump import Dump
+Name = Literal[
+    "crawldb", "hostdb", "linkdb", "crawl_generate", "crawl_fetch", "content", "crawl_parse", "parse_data", "parse_text"
+]
 
 
 def dump(
-    path: Annotated[str, Argument(metavar="PATH", help="A crawl directory, CrawlDb, HostDB, segment or crawl_fetch.")],
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="A crawl directory, a database, segments, or a segment's output.")
+    ],
+    name: Annotated[
+        Name | None,
+        Option(
+            "--records",
+            metavar="NAME",
+            help="Which records: crawldb, hostdb, linkdb, crawl_generate, crawl_fetch, content, crawl_parse, "
+            "parse_data or parse_text.",
+            show_default="crawldb for a crawl, crawl_fetch for segments",
+        ),
+    ] = None,
+    urls: Annotated[list[str] | None, Option("--url", metavar="URL", help="Only this URL. Repeatable.")] = None,
     domains: Annotated[
         list[str] | None, Option("--domain", metavar="DOMAIN", help="Only the hosts in this domain. Repeatable.")
     ] = None,
@@ -36,31 +52,23 @@ def dump(
     threads: options.Threads = None,
     verbose: options.Verbose = False,
 ) -> None:
-    """Write a crawl's records, with their metadata, as JSON Lines or Parquet."""
-    with terminal(verbose=verbose):
+    """Write a crawl's records, links or pages as JSON Lines or Parquet."""
+    with terminal(verbose=verbose) as user:
         from nutch_bridge.hadoop.fs.location import locate
-        from nutch_bridge.records.dump import open_dump
+        from nutch_bridge.records.dump import write_lines, write_parquet
+        from nutch_bridge.records.selection import Selection
+        from nutch_bridge.records.sources import sources_at
 
         is_parquet = form == "parquet" or (not form and output and output.suffix.lower() == ".parquet")
         if is_parquet and not output and sys.stdout.isatty():
             raise UsageError("Parquet is not for a terminal. Name a file with --output")
-        records = open_dump(locate(path, hdfs_client, s3_endpoint), domains or (), hosts or (), statuses or ())
+        selection = Selection.as_typed(urls or (), domains or (), hosts or (), statuses or ())
+        sources = reduce(operator.add, (sources_at(locate(path, hdfs_client, s3_endpoint), name) for path in paths))
+        selection.check(sources.value_class)
+        if sources.unread and not sources.found:
+            raise CrawlError(sources.unread[0])
         with destination(output) as sink:
-            (_write_parquet if is_parquet else _write_lines)(records, sink, threads)
-
-
-def _write_lines(records: "Dump", sink: BinaryIO, threads: int | None) -> None:
-    from nutch_bridge.kernels.jsontext import lines
-    from nutch_bridge.threads import map_in_order
-
-    sink.writelines(map_in_order(lambda batch: lines(records.convert(batch)), records.database.records(), threads))
-
-
-def _write_parquet(records: "Dump", sink: BinaryIO, threads: int | None) -> None:
-    import pyarrow.parquet as pq
-
-    from nutch_bridge.threads import map_in_order
-
-    with pq.ParquetWriter(sink, records.schema) as writer:
-        for batch in filter(len, map_in_order(records.convert, records.database.records(), threads)):
-            writer.write(batch)
+            write = write_parquet if is_parquet else write_lines
+            write(sources, selection, sink, threads, partial(user.progress, "Reading") if output else None)
+        user.quiet = True  # the records are the result
+        user.finish(None, tuple, sources.unread)

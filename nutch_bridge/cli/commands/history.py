@@ -1,5 +1,6 @@
 """The commands that read the local catalog."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Argument, Option
@@ -71,30 +72,44 @@ def query(
     sql: Annotated[str, Argument(metavar="SQL", help="A query in DuckDB's SQL, such as: describe hosts")],
     crawl_ids: CrawlIds = None,
     history: Annotated[bool, Option("--history", help="Include the older runs that still have tables.")] = False,
+    crawldb: Annotated[
+        str | None, Option("-d", "--crawldb", metavar="PATH", help="A crawl directory, whose files become tables too.")
+    ] = None,
+    segments: options.Segments = None,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
+    hdfs_client: options.HdfsClient = "auto",
+    s3_endpoint: options.S3Endpoint = None,
     threads: options.Threads = None,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
-    """Run SQL over the local catalog, across crawls.
+    """Run SQL over the local catalog, or over a crawl's files.
 
-    The tables are hosts, domains, segments, segment_hosts and runs.
+    The tables are hosts, domains, segments, segment_hosts and runs. -d adds urls, fetches, parses, texts, contents
+    and links.
     """
-    with terminal(as_json, verbose=verbose) as user:
+    with terminal(as_json, verbose=verbose) as user, ExitStack() as stack:
         from nutch_bridge.catalog.sql import query
         from nutch_bridge.cli.output import rows
 
         if as_csv and as_json:
             raise UsageError("choose one of --csv and --json")
-        store = Settings(cluster_name=cluster, catalog=catalog).store
-        result, lacking = query(store, sql, crawl_ids or (), history=history, threads=threads)
-        if as_csv:
-            with destination(None) as sink:
-                rows.write_csv(result, sink, threads)
-        elif as_json:
-            with destination(None) as sink:
-                rows.write_json(result, sink, threads)
-        user.as_json, user.quiet = False, as_csv or as_json  # those rows are written by now
-        user.finish(None, lambda: rows.as_table(result), lacking)
+        if segments and not crawldb:
+            raise UsageError("--segments needs -d")
+        store, streams, unread = Settings(cluster_name=cluster, catalog=catalog).store, None, list[str]()
+        if crawldb:
+            from nutch_bridge.records.sources import CrawlFiles
+            from nutch_bridge.records.sql_tables import reading_tables
+
+            files = CrawlFiles.at(crawldb, segments, hdfs_client, s3_endpoint)
+            reading = stack.enter_context(reading_tables(files, threads, user.progress))
+            streams, unread = reading.tables, reading.unread
+        with query(store, sql, crawl_ids or (), history=history, threads=threads, streams=streams) as result:
+            text = [] if as_csv or as_json else rows.as_table(result)
+            if not text:
+                with destination(None) as sink:
+                    (rows.write_csv if as_csv else rows.write_json)(result, sink, threads)
+        user.as_json = False  # those rows are written by now
+        user.finish(None, lambda: text, [*result.lacking, *unread])

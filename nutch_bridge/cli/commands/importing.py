@@ -72,8 +72,10 @@ def import_crawl(
         settings = Settings(atlas, cluster, catalog)
         store = settings.store
         sync = None if offline else _prepare_sync(settings, user, sync_options)
-        choices = choose(store, crawl_id, keep_runs, reading.with_bytes)
-        keywords = vars(replace(reading, with_bytes=choices.with_bytes))
+        choices = choose(
+            store, crawl_id, keep_runs=keep_runs, with_bytes=reading.with_bytes, with_parses=reading.with_parses
+        )
+        keywords = vars(replace(reading, with_bytes=choices.with_bytes, with_parses=choices.with_parses))
         with nullcontext() if sync_options.dry_run else _recording(store, crawl_id, choices, user) as record:
             with _noting("Nothing was written to Atlas."):
                 previous = store.reusable(crawl_id)
@@ -196,6 +198,7 @@ def _finish(
         yield from text.crawl_summary(crawl, cluster)
         if choices:
             flags = f"--keep-runs {choices.keep_runs} {'--bytes' if choices.with_bytes else '--no-bytes'}"
+            flags += "" if choices.with_parses else " --no-parses"
             yield text.labelled("Options", f"{flags} (these stay with the crawl until you change them)")
         if run:
             yield text.labelled("Saved in", run.folder)

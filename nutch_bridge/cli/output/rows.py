@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 from rich.console import RenderableType
 
+from nutch_bridge.catalog.sql import Answer
 from nutch_bridge.cli.output.text import table
 from nutch_bridge.errors import BridgeError
 from nutch_bridge.kernels.jsonvalues import TOO_LARGE, end_to_end, members, unquoted
@@ -17,7 +17,6 @@ from nutch_bridge.threads import map_in_order
 from nutch_bridge.wording import counted, plain
 
 _TABLE_ROWS = 500
-_BATCH_ROWS = 1 << 16
 
 # Where a spreadsheet may see a cell begin, whatever its separator, and then a sign that starts a formula.
 _FORMULA = r"""(^|[;\t\n])([ "]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}])"""
@@ -25,16 +24,18 @@ _FORMULA = r"""(^|[;\t\n])([ "]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}])"""
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
-def as_table(result: pa.Table) -> Iterator[RenderableType]:
-    if result.num_columns:
-        yield table(result.column_names, zip(*(c.to_pylist() for c in result[:_TABLE_ROWS].columns), strict=True))
-    rest = f", of which the first {_TABLE_ROWS} are shown. --csv and --json give all."
-    yield counted(len(result), "row") + (rest if len(result) > _TABLE_ROWS else "")
+def as_table(result: Answer) -> list[RenderableType]:
+    shown, count = [], 0
+    for batch in result.batches:
+        shown += zip(*(column.to_pylist() for column in batch[: max(_TABLE_ROWS - count, 0)].columns), strict=True)
+        count += len(batch)
+    rest = f", of which the first {_TABLE_ROWS} are shown. --csv and --json give all." if count > _TABLE_ROWS else ""
+    return [*([table(result.schema.names, shown)] if result.schema else []), counted(count, "row") + rest]
 
 
-def write_json(result: pa.Table, sink: BinaryIO, threads: int | None = 1) -> None:
-    sink.write(f'{{"columns": {json.dumps(result.column_names)}, "rows": ['.encode())
-    for index, text in enumerate(map_in_order(_json_objects, filter(len, result.to_batches(_BATCH_ROWS)), threads)):
+def write_json(result: Answer, sink: BinaryIO, threads: int | None = 1) -> None:
+    sink.write(f'{{"columns": {json.dumps(result.schema.names)}, "rows": ['.encode())
+    for index, text in enumerate(map_in_order(_json_objects, result.batches, threads)):
         sink.write(text if index else text[1:])
     sink.write(b"\n]}\n")
 
@@ -57,11 +58,11 @@ def _joined(*pieces: str | pa.StringArray) -> pa.StringArray:
         raise BridgeError(TOO_LARGE) from error
 
 
-def write_csv(result: pa.Table, sink: BinaryIO, threads: int | None) -> None:
+def write_csv(result: Answer, sink: BinaryIO, threads: int | None) -> None:
     """Control characters are spelled out, and what a spreadsheet would take for a formula gets an apostrophe."""
-    names = _defused(pa.array(result.column_names, pa.string())).to_pylist()
+    names = _defused(pa.array(result.schema.names, pa.string())).to_pylist()
     csv.write_csv(pa.table([pa.nulls(0)] * len(names), names), sink)
-    sink.writelines(map_in_order(_csv_lines, result.to_batches(_BATCH_ROWS), threads))
+    sink.writelines(map_in_order(_csv_lines, result.batches, threads))
 
 
 def _csv_lines(rows: pa.RecordBatch) -> pa.Buffer:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nutch_bridge.catalog.crawl import CrawlCatalog
 
 _TOP = 5
+_PAGES = {"noindex_count": "noindex", "ai_opt_out_count": "opted out of AI use", "unparsed_count": "unparsed"}
 _COLUMNS = {"url_count": "URLs", "fetched_count": "Fetched", "gone_count": "Gone", "last_fetch_time": "Last fetch"}
 
 
@@ -65,6 +66,8 @@ def crawl_summary(catalog: "CrawlCatalog", cluster: str) -> Iterator[RenderableT
         yield "  " + ", ".join(_status(counts[status], status) for status in LABELS if counts.get(status))
     if totals["last_fetch_time"]:
         yield f"  last fetch {cell(totals['last_fetch_time'])}"
+    if pages := [f"{totals[name]:,} {words}" for name, words in _PAGES.items() if totals[name]]:
+        yield f"  pages in the segments: {', '.join(pages)}"
     for title, key, rows in (("Top hosts", "hostname", catalog.hosts), ("Top domains", "domain", catalog.domains)):
         if len(rows):
             yield ""

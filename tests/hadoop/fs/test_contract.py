@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from nutch_bridge import read_crawldb, scan
+from nutch_bridge import explain, read_crawldb, scan
 from nutch_bridge.errors import CrawlError, FormatError
 from nutch_bridge.hadoop.fs.location import File, Location, listing, locate
 from nutch_bridge.hadoop.fs.ranges import open_ranges
@@ -53,6 +53,12 @@ def test_a_scan_gives_nutchs_counts_and_the_local_catalog(backend, news):
 
 def test_read_crawldb_gives_the_dump(backend, news):
     assert backend.call(urls_in, news, **backend.options) == sorted(r["url"] for r in truth.records(NEWS.name))
+
+
+def test_a_page_is_looked_up(backend, news):
+    url = "http://www.example.com/"
+    found = backend.call(explain, url, news, may_scan=False, **backend.options)
+    assert (found, found.page.parse.status) == (explain(url, NEWS, may_scan=False), "success")
 
 
 def test_user_info_is_neither_shown_nor_stored(backend, news):

@@ -1,0 +1,1 @@
+"""One page's or one host's story, from the crawl's own files."""
