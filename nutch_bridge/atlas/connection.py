@@ -29,7 +29,7 @@ class Connection:
     """Where Purview puts new entities. By default, in its root collection."""
 
     @classmethod
-    def to_purview(cls, account: str, login: Login, **options: Any) -> "Connection":
+    def to_purview(cls, account: str, login: Login, **options: Any) -> Connection:
         """`account` is a Microsoft Purview account's name, or the URL of its endpoint."""
         if re.fullmatch("[A-Za-z0-9-]{3,63}", account):
             account = f"https://{account.lower()}.purview.azure.com"

@@ -47,7 +47,7 @@ class Key(NamedTuple):
     type: str
     qualified_name: str
 
-    def as_type(self, type_name: str) -> "Key":
+    def as_type(self, type_name: str) -> Key:
         """The same name in another type, as from a host to its edge."""
         return Key(type_name, self.qualified_name)
 

@@ -36,7 +36,7 @@ class Node:
     is_process: bool = False
 
     @classmethod
-    def of(cls, entity: Json, is_process: bool = False) -> "Node":
+    def of(cls, entity: Json, is_process: bool = False) -> Node:
         qualified_name = entity["attributes"].get("qualifiedName") or entity["guid"]
         name = entity["attributes"].get("name") or qualified_name
         return cls(name, entity["typeName"], qualified_name, entity["guid"], is_process)

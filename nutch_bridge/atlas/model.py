@@ -2,14 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.errors import ForbiddenError, RejectedError, TypesForbiddenError
 from nutch_bridge.errors import UsageError
-
-if TYPE_CHECKING:
-    from nutch_bridge.atlas.rest.client import Client
+lazy from nutch_bridge.atlas.rest.client import Client
+lazy from nutch_bridge.atlas.rest.connecting import connect
 
 Model = Literal["standard", "extended"]
 Typedef = dict[str, Any]
@@ -30,8 +29,6 @@ def typedefs(model: Model = "extended") -> dict[str, list[Typedef]]:
 
 def install(connection: Connection, *, model: Model = "extended", dry_run: bool = False) -> list[str]:
     """Bring the server's types up to the model, keeping what others added. Says what changed."""
-    from nutch_bridge.atlas.rest.connecting import connect  # `model show` need not wait for requests
-
     wanted = model_types(model)
     with connect(connection) as client:
         present = server_types(client)
@@ -56,7 +53,7 @@ def model_types(model: Model) -> Types:
     return types
 
 
-def server_types(client: "Client") -> Types:
+def server_types(client: Client) -> Types:
     """The server's definitions of those of the bridge's types that it has."""
     ours = model_types("extended").keys()
     found = _by_name(client.call("GET", "/v2/types/typedefs", {"servicetype": "nutch"}))
@@ -95,7 +92,7 @@ def additions(present: Types, wanted: Types) -> dict[str, list[str]]:
     return {name: parts for name, parts in lacking.items() if parts}
 
 
-def create_types(client: "Client", types: Types) -> None:
+def create_types(client: Client, types: Types) -> None:
     try:
         _write(client, "POST", types)
     except RejectedError as error:
@@ -133,7 +130,7 @@ def _merge(base: Typedef, addition: Typedef) -> Typedef:
     return base | {key: value for key, value in merged.items() if value}
 
 
-def _write(client: "Client", method: str, types: Types) -> None:
+def _write(client: Client, method: str, types: Types) -> None:
     if not types:
         return
     try:

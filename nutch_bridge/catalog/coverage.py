@@ -41,10 +41,10 @@ class Coverage:
     segments_folder: str | None = None
     """Where the scan looked for segments, whether or not that folder exists."""
 
-    def with_gap(self, gap: Gap) -> "Coverage":
+    def with_gap(self, gap: Gap) -> Coverage:
         return replace(self, gaps=(*self.gaps, gap))
 
-    def with_states(self, **states: State) -> "Coverage":
+    def with_states(self, **states: State) -> Coverage:
         return replace(self, sources=self.sources | states)
 
     @property

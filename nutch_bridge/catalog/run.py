@@ -41,7 +41,7 @@ class Run:
     """Its `run.json`."""
 
     @classmethod
-    def read(cls, folder: Path, crawl_id: str) -> "Run":
+    def read(cls, folder: Path, crawl_id: str) -> Run:
         """A run that cannot be opened has the outcome `damaged`, so that it does not hide the others."""
         sound: dict[str, Any] = {"crawl_id": crawl_id}
         try:
@@ -164,7 +164,7 @@ class Run:
                 agent=record["agent"] and Agent(**record["agent"]),
             )
 
-    def updated(self, **facts: Any) -> "Run":
+    def updated(self, **facts: Any) -> Run:
         record = self.record | facts
         with naming(self.folder, "written"):
             (draft := self.folder / ".run.json").write_text(json.dumps(record, indent=1))
@@ -173,7 +173,7 @@ class Run:
             draft.replace(self.folder / "run.json")
         return Run(self.folder, record)
 
-    def with_catalog(self, catalog: CrawlCatalog, threads: int | None = None) -> "Run":
+    def with_catalog(self, catalog: CrawlCatalog, threads: int | None = None) -> Run:
         """Write the tables, and rename the draft so that other commands use it."""
 
         def write(name: str) -> None:
@@ -190,7 +190,7 @@ class Run:
             self.drop_tables()
             raise
 
-    def revealed(self) -> "Run":
+    def revealed(self) -> Run:
         with naming(self.folder, "written"):
             _flush(self.folder / "run.json")
             return Run(self.folder.rename(self.folder.with_name(self.name)), self.record)

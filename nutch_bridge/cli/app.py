@@ -1,9 +1,10 @@
-"""The `nutch-bridge` program. Commands import what is heavy only when they run."""
+"""The `nutch-bridge` program. Commands import lazily what is heavy, so that each loads only what it uses."""
 
 import atexit
 import gc
 import os
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -53,8 +54,6 @@ model_commands.command("install")(model.install_model)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         typer.echo(f"nutch-bridge {version('nutch-bridge')}")
         raise typer.Exit
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from nutch_bridge.atlas.logins import Anonymous, Login, Password, Token, read_secret
 from nutch_bridge.cli.options import Atlas
 from nutch_bridge.errors import UsageError
+lazy from nutch_bridge.atlas.entra import AzureIdentity, ServicePrincipal
+lazy from nutch_bridge.atlas.kerberos import Kerberos
 
 
 def atlas_login(given: Atlas, kerberos: bool) -> Login:
     """Kerberos if it is switched on, else a token if one is set, else a password."""
     if kerberos:
-        from nutch_bridge.atlas.kerberos import Kerberos
-
         return Kerberos(given.keytab and given.keytab.expanduser(), given.principal)
     if token := _token():
         return token
@@ -32,8 +32,6 @@ def atlas_login(given: Atlas, kerberos: bool) -> Login:
 
 def purview_login() -> Login:
     """Atlas's passwords and tokens are never sent to Purview."""
-    from nutch_bridge.atlas.entra import AzureIdentity, ServicePrincipal
-
     if not (secret := _secret("AZURE_CLIENT_SECRET")):
         return AzureIdentity()
     tenant, client = os.environ.get("AZURE_TENANT_ID"), os.environ.get("AZURE_CLIENT_ID")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import BadParameter, Option
+lazy import pyarrow as pa
 
 CRAWL, READING, PUBLISHING = "The crawl", "How to read it", "What to write to Atlas"
 CONNECTING, CATALOG, OUTPUT = "Connecting to Atlas", "The local catalog", "Output"
@@ -19,8 +20,6 @@ def option(topic: str, text: str, *flags: str, **settings: Any) -> Any:
 def _limit_arrow(threads: int | None) -> int | None:
     """Arrow has a thread pool of its own, which the whole process shares."""
     if threads:
-        import pyarrow as pa
-
         pa.set_cpu_count(min(threads, pa.cpu_count()))
     return threads
 

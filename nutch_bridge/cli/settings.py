@@ -5,14 +5,17 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import javaproperties
+lazy import platformdirs
 
 from nutch_bridge.cli.options import Atlas
 from nutch_bridge.errors import UsageError
-
-if TYPE_CHECKING:
-    from nutch_bridge.atlas.connection import Connection
-    from nutch_bridge.catalog.store import Store
+lazy from nutch_bridge.atlas.connection import Connection
+lazy from nutch_bridge.atlas.tls import Tls
+lazy from nutch_bridge.catalog.store import Store
+lazy from nutch_bridge.cli.logins import atlas_login, purview_login
 
 
 @dataclass(frozen=True)
@@ -31,20 +34,12 @@ class Settings:
         return names[0] if names else "primary"
 
     @cached_property
-    def store(self) -> "Store":
-        import platformdirs
-
-        from nutch_bridge.catalog.store import Store
-
+    def store(self) -> Store:
         root = self.catalog or platformdirs.user_data_path("nutch-bridge") / "catalog"
         return Store(root.expanduser().absolute(), self.cluster)
 
     @cached_property
-    def connection(self) -> "Connection":
-        from nutch_bridge.atlas.connection import Connection
-        from nutch_bridge.atlas.tls import Tls
-        from nutch_bridge.cli.logins import atlas_login, purview_login
-
+    def connection(self) -> Connection:
         given = self.atlas
         files = (file and file.expanduser() for file in (given.ca_bundle, given.client_cert, given.client_key))
         options: dict[str, Any] = {"timeout": self._timeout(), "tls": Tls(*files)}
@@ -115,8 +110,6 @@ class Settings:
             raise UsageError(f"ATLAS_CONF_DIR is {path.parent}, which is not a directory")
         if not os.path.exists(path):  # noqa: PTH110
             return []
-        import javaproperties
-
         try:
             pairs = javaproperties.loads(path.read_text("utf-8-sig", "replace"), object_pairs_hook=list)
         except (OSError, ValueError) as error:

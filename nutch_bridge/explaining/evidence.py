@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.records import Records
@@ -17,7 +17,6 @@ from nutch_bridge.records.sources import CLASSES, CrawlFiles, Source
 from nutch_bridge.records.streams import EVERYTHING, stream
 from nutch_bridge.records.tables import TABLES
 
-T = TypeVar("T")
 Row = dict[str, Any]
 
 
@@ -56,7 +55,7 @@ class Evidence:
     def segments(self) -> list[Segment]:
         return self.files.segments[0] if self.sources("crawl_generate") or self.sources("crawl_fetch") else []
 
-    def read(
+    def read[T](
         self,
         name: str,
         convert: Callable[[Records, Source], T],

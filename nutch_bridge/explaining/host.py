@@ -83,10 +83,8 @@ def gather_host(evidence: Evidence, hostname: str) -> Host:
     return Host(
         hostname,
         dict(counts.most_common()) if evidence.has_read("crawldb") else None,
-        *(
-            sorted(findings.values(), key=lambda finding: (-finding.count, finding.reason))
-            for findings in (failures, signals)
-        ),
+        failures=_commonest_first(failures),
+        signals=_commonest_first(signals),
         subdomains=[name for name, _ in subdomains.most_common()],
         neighbours=graph.neighbours(),
         is_seed=None if evidence.seeds is None else graph.is_start,
@@ -118,6 +116,10 @@ def _failure(status: str, protocol_status: int | None, http_code: int | None) ->
         )
     reply = reply_of(protocol_status, http_code) or "no reason was stored"
     return f"gone: {reply}" if status == "db_gone" else f"waits for a retry: {reply}"
+
+
+def _commonest_first(findings: dict[str, Finding]) -> list[Finding]:
+    return sorted(findings.values(), key=lambda finding: (-finding.count, finding.reason))
 
 
 def _counted(values: pa.Array) -> dict[str, int]:

@@ -59,7 +59,7 @@ class HostGraph:
         """A shortest one, found backwards."""
         if self.is_start:
             return []
-        levels, reached, frontier = [], self._names, self._names
+        levels, reached, frontier = list[pa.Table](), self._names, self._names
         while len(level := self._edges.filter(pc.field("to").isin(frontier) & ~pc.field("from").isin(reached))):
             if len(first := level.filter(pc.field("from").isin(self._starts))):
                 steps = first[:1].to_pylist()

@@ -97,7 +97,7 @@ def _redirects(evidence: Evidence, url: str, target: str | None) -> list[Hop]:
     while target and len(hops) < _MOST_REDIRECTS:
         record = next(iter(records_of(evidence, "crawldb", target)), None)
         is_loop = target in (url, *(hop.url for hop in hops))
-        hops.append(Hop(target, record and record.status))
+        hops.append(Hop(target, record.status if record else None))
         target = record.redirect if record and not is_loop else None
     return hops
 

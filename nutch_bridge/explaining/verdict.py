@@ -1,7 +1,5 @@
 """The sentence that opens a page's explanation. It claims nothing that the evidence does not show."""
 
-from datetime import datetime
-
 from nutch_bridge.explaining.facts import Record
 from nutch_bridge.explaining.page import Page
 from nutch_bridge.wording import counted
@@ -17,19 +15,17 @@ def verdict(page: Page) -> str:
     reply = f" ({record.reply})" if record.reply else ""
     match record.status:
         case "db_unfetched" if record.retries and not (last and last.status in _GAVE_A_PAGE):
-            return (
-                f"Not fetched: {counted(record.retries, 'attempt')} failed{reply}. It is due again{_on(record.time)}."
-            )
+            return f"Not fetched: {counted(record.retries, 'attempt')} failed{reply}. It is due again{_on(record)}."
         case "db_unfetched" if last:
-            return f"Tried{_on(last.time)} ({last.reply or last.status}), but the CrawlDb still has it as unfetched."
+            return f"Tried{_on(last)} ({last.reply or last.status}), but the CrawlDb still has it as unfetched."
         case "db_unfetched" if page.waiting_in:
             return f"Not fetched yet: it is on the fetch list of the segment {page.waiting_in[0]}."
         case "db_unfetched":
-            return f"Known, but not fetched yet. It is due{_on(record.time, 'from')}."
+            return f"Known, but not fetched yet. It is due{_on(record, 'from')}."
         case "db_gone" if record.reply == "denied by robots.txt":
             return "Not fetched: the site's robots.txt denies it."
         case "db_gone":
-            return f"Gone: the last attempt{_on(last and last.time)} failed{reply}."
+            return f"Gone: the last attempt{_on(last)} failed{reply}."
         case "db_redir_perm" | "db_redir_temp":
             how = "permanently" if record.status == "db_redir_perm" else "temporarily"
             return f"Not a page: it redirects {how}{f' to {record.redirect}' if record.redirect else ''}."
@@ -37,7 +33,7 @@ def verdict(page: Page) -> str:
             return "An orphan: no page has linked to it for a while, so Nutch drops it from indexes."
         case "db_fetched" | "db_notmodified" | "db_duplicate" | "db_parse_failed":
             fetch = next((attempt for attempt in reversed(attempts) if attempt.status in _GAVE_A_PAGE), None)
-            return f"Fetched{_on(fetch and fetch.time)}{_indexability(page, record, fetch)}."
+            return f"Fetched{_on(fetch)}{_indexability(page, record, fetch)}."
     return f"The CrawlDb has it with the status {record.status}."
 
 
@@ -67,7 +63,7 @@ def _without_record(page: Page, last: Record | None) -> str:
     if not page.has_read_crawldb:
         return "It is unknown whether the crawl has this URL, because the CrawlDb could not be read."
     if last:
-        return f"Tried{_on(last.time)}, but not in the CrawlDb: updatedb has not run since, or the URL was removed."
+        return f"Tried{_on(last)}, but not in the CrawlDb: updatedb has not run since, or the URL was removed."
     if page.near:
         return f"Not in the CrawlDb under this spelling, but {page.near[0].url} is."
     if page.is_seed:
@@ -80,5 +76,5 @@ def _without_record(page: Page, last: Record | None) -> str:
     return "Not in the CrawlDb, and no link to it was found."
 
 
-def _on(time: datetime | None, word: str = "on") -> str:
-    return f" {word} {time.day} {time:%B %Y}" if time else ""
+def _on(record: Record | None, word: str = "on") -> str:
+    return f" {word} {record.time.day} {record.time:%B %Y}" if record and record.time else ""

@@ -2,11 +2,11 @@
 
 import bz2
 from collections.abc import Callable
+from compression import zstd
 from dataclasses import dataclass
 from typing import Any
 
 import cramjam
-import numpy as np
 from isal import isal_zlib
 
 PACKAGE = "org.apache.hadoop.io.compress."
@@ -31,21 +31,23 @@ class Codec:
         """The unit's raw bytes, in a buffer."""
         try:
             return self._inflate(unit)
-        except (BadUnitError, OSError, isal_zlib.error, cramjam.DecompressionError) as error:  # type: ignore[misc]
+        except (BadUnitError, OSError, isal_zlib.error, zstd.ZstdError, cramjam.DecompressionError) as error:  # type: ignore[misc]
             raise BadUnitError(f"the {self.name} data cannot be inflated: {error}") from error
 
 
-def _stream(decompressor: Callable[[], Any]) -> Callable[[memoryview], bytes]:
-    """For codecs in which a unit is exactly one compressed stream."""
+def _stream(decompressor: Callable[[], Any], *, may_repeat: bool = False) -> Callable[[memoryview], bytes]:
+    """For codecs in which a unit is exactly one compressed stream or, if it `may_repeat`, a series of them."""
 
     def inflate(unit: memoryview) -> bytes:
-        stream = decompressor()
-        raw: bytes = stream.decompress(unit, MAX_SIZE + 1)
-        if len(raw) > MAX_SIZE:
-            raise BadUnitError(f"it is {TOO_LARGE}")
-        if not stream.eof or stream.unused_data:
-            raise BadUnitError("it does not end where its length says")
-        return raw
+        pieces, room = list[bytes](), MAX_SIZE
+        while unit or not pieces:
+            stream = decompressor()
+            pieces.append(stream.decompress(unit, room + 1))
+            if (room := room - len(pieces[-1])) < 0:
+                raise BadUnitError(f"it is {TOO_LARGE}")
+            if not stream.eof or ((unit := stream.unused_data) and not may_repeat):
+                raise BadUnitError("it does not end where its length says")
+        return b"".join(pieces)
 
     return inflate
 
@@ -80,21 +82,6 @@ def _lz4_into(chunk: memoryview, out: memoryview) -> int:
     return int(cramjam.lz4.decompress_block_into(chunk, out, output_len=len(out)))
 
 
-def _zstd(unit: memoryview) -> bytes:
-    """Hadoop's zstd frames do not state their raw size, so the buffer grows until the data fits."""
-    room = 8 * len(unit)
-    while True:
-        out = np.empty(min(room, MAX_SIZE), np.uint8)
-        try:
-            return out[: cramjam.zstd.decompress_into(unit, out)].tobytes()
-        except cramjam.DecompressionError as error:
-            if "whole buffer" not in str(error):
-                raise
-            if room >= MAX_SIZE:
-                raise BadUnitError(f"it is {TOO_LARGE}") from error
-            room *= 8
-
-
 _ZLIB = Codec("zlib", _stream(lambda: isal_zlib.decompressobj(15)), 15)
 
 CODECS = {
@@ -104,5 +91,5 @@ CODECS = {
     PACKAGE + "BZip2Codec": Codec("bzip2", _stream(bz2.BZ2Decompressor)),
     PACKAGE + "SnappyCodec": Codec("snappy", _frames(cramjam.snappy.decompress_raw_into)),
     PACKAGE + "Lz4Codec": Codec("lz4", _frames(_lz4_into)),
-    PACKAGE + "ZStandardCodec": Codec("zstd", _zstd),
+    PACKAGE + "ZStandardCodec": Codec("zstd", _stream(zstd.ZstdDecompressor, may_repeat=True)),
 }

@@ -96,7 +96,7 @@ def read_xml(file: Path, root_tag: str | None = None) -> Element:
         raise ConfigurationError(
             f"{file} declares an XML entity, which is not read. Replace it with its text"
         ) from None
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ConfigurationError(f"{file} declares an encoding that cannot be read. Save it as UTF-8") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

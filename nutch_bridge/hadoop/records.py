@@ -40,7 +40,7 @@ class Records:
     def key_bytes(self, rows: slice = slice(None)) -> pa.BinaryArray:
         return gather(self.keys, self.spans["key_start"][rows], self.spans["key_end"][rows])
 
-    def only(self, wanted: Any) -> "Records":
+    def only(self, wanted: Any) -> Records:
         """The records for which an array of booleans is true."""
         return replace(self, spans=self.spans[np.asarray(wanted)])
 

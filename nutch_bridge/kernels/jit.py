@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -33,7 +33,6 @@ Rows = NDArray[Any]
 Signature = tuple[np.dtype[Any] | None, ...]
 """For each argument, the type of an array's items, or None for an int."""
 Function = Callable[..., Any]
-F = TypeVar("F", bound=Function)
 
 wide = cast(Callable[[Any], int], np.int64)
 """Converts a narrow or unsigned number to 64 signed bits, which numba's `int` does not."""
@@ -47,13 +46,13 @@ _loading = threading.RLock()
 os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
 
 
-def subroutine(function: F) -> F:
+def subroutine[F: Function](function: F) -> F:
     """Let kernels call this function. From Python it runs as written."""
     _unregistered.append(function)
     return function
 
 
-def kernel(function: F) -> F:
+def kernel[F: Function](function: F) -> F:
     """Run this function as machine code, without the GIL. The first call loads or compiles the code."""
     loaded: dict[Signature, Function] = {}
     subroutine(function)

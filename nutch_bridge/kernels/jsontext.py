@@ -1,7 +1,5 @@
 """Columns of JSON values, joined into lines, lists and objects. A kernel does so much faster than Arrow."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +10,7 @@ from nutch_bridge.kernels.jsonvalues import TOO_LARGE, end_to_end, members, unqu
 from nutch_bridge.kernels.memory import copy, u8
 from nutch_bridge.kernels.strings import MAX_BYTES, Positions, from_layout, layout_of
 
-Json: TypeAlias = pa.ExtensionArray
+type Json = pa.ExtensionArray
 """An array of JSON texts."""
 
 _NULL = as_bytes(b"null")

@@ -1,6 +1,6 @@
 """Arrow's arrays of strings, to and from ranges of bytes."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from nutch_bridge.kernels.jit import Bytes, Rows, as_bytes, kernel, scratch
 from nutch_bridge.kernels.memory import copy
 
 Positions = NDArray[np.int32]
-Strings: TypeAlias = pa.BinaryArray | pa.StringArray
+type Strings = pa.BinaryArray | pa.StringArray
 
 MAX_BYTES = (1 << 31) - 1
 """The most that the values of one array can take together: about 100 million host names."""

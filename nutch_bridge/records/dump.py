@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from nutch_bridge.hadoop.records import Records
 from nutch_bridge.kernels.jsontext import lines
@@ -27,8 +28,6 @@ def write_lines(sources: Sources, selection: Selection, sink: BinaryIO, threads:
 def write_parquet(
     sources: Sources, selection: Selection, sink: BinaryIO, threads: int | None, done: Done = None
 ) -> None:
-    import pyarrow.parquet as pq
-
     table = TABLES[sources.value_class]
     with pq.ParquetWriter(sink, table.schema(sources.in_segments)) as writer:
         for group in _row_groups(stream(sources.found, table.convert, selection, threads, done)):

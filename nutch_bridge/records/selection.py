@@ -30,7 +30,7 @@ class Selection:
     @classmethod
     def as_typed(
         cls, urls: Sequence[str], domains: Sequence[str], hosts: Sequence[str], statuses: Sequence[str]
-    ) -> "Selection":
+    ) -> Selection:
         return cls(
             [spelling for url in urls for spelling in (url, normalize(url.strip()) or url)],
             [site_name(domain) for domain in domains],

@@ -36,7 +36,7 @@ class Sources:
     unread: list[str] = field(default_factory=list)
     """Why each of the other places cannot be read."""
 
-    def __add__(self, other: "Sources") -> "Sources":
+    def __add__(self, other: Sources) -> Sources:
         if (self.value_class, self.in_segments) != (other.value_class, other.in_segments):
             raise UsageError("the paths hold different kinds of records. Dump one kind at a time")
         return replace(self, found=self.found + other.found, unread=self.unread + other.unread)
@@ -53,7 +53,7 @@ class CrawlFiles:
     @classmethod
     def at(
         cls, path: StrPath, segments: StrPath | None = None, hdfs_client: str = "auto", s3_endpoint: str | None = None
-    ) -> "CrawlFiles":
+    ) -> CrawlFiles:
         """Raises if there is nothing at `path`."""
         place = locate(path, hdfs_client, s3_endpoint)
         listing(place, deep=False)

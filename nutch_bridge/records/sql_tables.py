@@ -48,7 +48,7 @@ class _Table:
         reader = pa.RecordBatchReader.from_batches(table.schema(self.name not in DATABASES), batches)
         return reader.__arrow_c_stream__(requested_schema)
 
-    def _batches(self, convert: Any) -> Generator[pa.RecordBatch, None, None]:
+    def _batches(self, convert: Any) -> Generator[pa.RecordBatch]:
         reading = self.reading
         try:
             sources = reading.crawl.sources(self.name)

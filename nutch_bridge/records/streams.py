@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain, islice
-from typing import TypeVar
 
 import pyarrow as pa
 
@@ -13,20 +12,18 @@ from nutch_bridge.records.selection import Selection
 from nutch_bridge.records.sources import Source
 from nutch_bridge.threads import map_in_order
 
-T = TypeVar("T")
-
 EVERYTHING = Selection()
 _BATCHES_AHEAD = 16
 """How many batches a worker makes of one read. A read that inflates to more is finished by the caller."""
 
 
-def stream(
+def stream[T](
     sources: Sequence[Source],
     convert: Callable[[Records, Source], T],
     selection: Selection = EVERYTHING,
     threads: int | None = None,
     done: Callable[[int, int], None] | None = None,
-) -> Generator[T, None, None]:
+) -> Generator[T]:
     """What `convert` makes of each batch of the selected records. `done` is told the bytes read and their total."""
 
     def work(read: tuple[Records, Source]) -> Iterator[T]:

@@ -5,7 +5,7 @@ An unreadable input is an error if the user named it. If it was only found besid
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from nutch_bridge.catalog.coverage import Coverage, Gap, State
 from nutch_bridge.errors import CrawlError, UsageError
@@ -15,7 +15,6 @@ from nutch_bridge.nutch.layout import Database, crawl_directory, open_database
 from nutch_bridge.nutch.segments import Segment, find_segments
 
 HostSource = Literal["auto", "hostdb", "crawldb"]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def find_inputs(path: Location, hostdb: Location | None, segments: Location | No
     states: dict[str, State] = dict.fromkeys(("crawldb", "hostdb", "segments"), "ignored")
     gaps: list[Gap] = []
 
-    def find(name: Literal["hostdb", "segments"], given: Location | None, read: Callable[[Location], T]) -> T | None:
+    def find[T](name: Literal["hostdb", "segments"], given: Location | None, read: Callable[[Location], T]) -> T | None:
         if not (place := given or (crawl and crawl / name)):
             return None
         try:

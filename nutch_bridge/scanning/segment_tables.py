@@ -152,7 +152,7 @@ def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[
     members, found, rows = [], [], 0
     for segment in segments:
         members.append(segment)
-        found.append(summaries.pop(segment.path, None) or Summary(Tally(SEGMENT_ROW)))
+        found.append(summaries.pop(segment.path) if segment.path in summaries else Summary(Tally(SEGMENT_ROW)))
         rows += len(found[-1].hosts)
         if rows >= _GROUP_ROWS:
             yield members, found

@@ -28,7 +28,7 @@ class Summary:
     languages: Tally = field(default_factory=lambda: Tally(row_type("pages")))
     """As `languages.count_languages` fills it."""
 
-    def add(self, other: "Summary") -> None:
+    def add(self, other: Summary) -> None:
         """The order in which summaries are added does not change the result."""
         self.hosts.add(other.hosts.names.array(), other.hosts.rows)
         self.breakdowns.update(other.breakdowns)

@@ -59,7 +59,7 @@ class Tally:
         numbers = self.place(names)
         merge(rows, numbers, self.rows)
 
-    def only(self, wanted: NDArray[np.bool_]) -> "Tally":
+    def only(self, wanted: NDArray[np.bool_]) -> Tally:
         """A copy with some of the rows."""
         some = Tally(self._rows.dtype)
         some.add(self.names.array().filter(wanted), self.rows[wanted])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def running_browser() -> Iterator["Browser"]:
+def running_browser() -> Iterator[Browser]:
     """Open a page with `browser.new_page()`, and address servers as 127.0.0.1."""
     from playwright.sync_api import sync_playwright  # slow, and few tests need it
 
@@ -33,7 +33,7 @@ def running_browser() -> Iterator["Browser"]:
             yield browser
 
 
-def illustrate(page: "Page", name: str) -> None:
+def illustrate(page: Page, name: str) -> None:
     """Save the page as a picture for the docs, if NUTCH_BRIDGE_TEST_SCREENSHOTS names their folder."""
     if folder := os.environ.get("NUTCH_BRIDGE_TEST_SCREENSHOTS"):
         page.screenshot(path=Path(folder) / f"{name}.png", animations="disabled")

@@ -66,14 +66,12 @@ def pydoop() -> Path:
 
     It also serves as ARROW_LIBHDFS_DIR: Hadoop's libhdfs is in no package, and pydoop compiles a copy.
     """
-    if sys.version_info[:2] != (3, 11):
-        raise programs.MissingPrerequisite("pydoop needs Python 3.11: name one in PYTHON and delete .venv")
-    programs.find("g++", "apt-get install g++ libtirpc-dev python3-dev")
-    variables = {**installation(), "PYTHON": sys.executable}
+    programs.find("g++", "apt-get install g++")
+    variables = {"JAVA_HOME": str(java.system_jdk().parent), "PYTHON": sys.executable}
 
     def build(folder: Path) -> None:
         programs.run("env", *map("=".join, variables.items()), _BUILD, "--target", folder)
         (library,) = folder.glob("pydoop/native_core_hdfs.*.so")
         (folder / "libhdfs.so").symlink_to(library)
 
-    return cached("pydoop", (_BUILD.read_bytes(), sys.version, variables["HADOOP_HOME"]), build)
+    return cached("pydoop", (_BUILD.read_bytes(), sys.version, variables["JAVA_HOME"]), build)

@@ -21,7 +21,7 @@ NAME_SERVICE = "crawlers"
 DATANODE_ALIAS = "127.0.0.2"
 """The DataNode's host name. It does not listen there, so a relay can, for clients that go by that name."""
 
-_MODULES = ("common", "hdfs", "hdfs-client", "mapreduce-client-core")  # the last is for building pydoop
+_MODULES = ("common", "hdfs", "hdfs-client")
 _NAMENODE = "org.apache.hadoop.hdfs.server.namenode.NameNode"
 _DATANODE = "org.apache.hadoop.hdfs.server.datanode.DataNode"
 _HA_ADMIN = "org.apache.hadoop.hdfs.tools.DFSHAAdmin"
@@ -30,7 +30,7 @@ _LOGGERS = ("namenode.NameNode", "datanode.DataNode")
 
 
 def classpath() -> str:
-    return maven.classpath(*(f"org.apache.hadoop:hadoop-{module}:3.3.6" for module in _MODULES))
+    return maven.classpath(*(f"org.apache.hadoop:hadoop-{module}:3.5.0" for module in _MODULES))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ LOG_TO_STDERR = f"-Dlog4j.configuration={Path(__file__).with_name('log4j.propert
 
 def system_jdk() -> Path:
     """The `bin` folder of the JDK on PATH."""
-    return programs.find("javac", "install JDK 17 (apt-get install default-jdk-headless)").resolve().parent
+    return programs.find("javac", "install JDK 25").resolve().parent
 
 
 def jdk8() -> Path:

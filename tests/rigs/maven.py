@@ -34,5 +34,5 @@ def classpath(*artifacts: str) -> str:
 
 
 def _mvn(folder: Path, *arguments: str) -> None:
-    mvn = programs.find("mvn", "install Maven (apt-get install maven, brew install maven)")
+    mvn = programs.find("mvn", "install Maven 3.10")
     programs.run(mvn, "--batch-mode", "--quiet", *arguments, cwd=folder)

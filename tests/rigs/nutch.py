@@ -8,8 +8,8 @@ from tests.rigs import java, maven
 _ARTIFACTS = (
     "org.apache.nutch:nutch:1.22",
     # Nutch's POM marks the rest optional, but CrawlDatum does not load without them.
-    "org.apache.hadoop:hadoop-common:3.4.2",
-    "org.apache.hadoop:hadoop-mapreduce-client-jobclient:3.4.2",
+    "org.apache.hadoop:hadoop-common:3.4.3",
+    "org.apache.hadoop:hadoop-mapreduce-client-jobclient:3.4.3",
     "org.apache.commons:commons-jexl3:3.6.0",
     "org.lz4:lz4-java:1.8.0",  # for the LZ4 codec alone
 )

@@ -84,7 +84,7 @@ class Client(AtlasClient):  # type: ignore[misc]
         """Such as (2, 5). Empty if the server does not say."""
         try:
             version = str(self.call("GET", "/admin/version").get("Version"))
-        except (RejectedError, ForbiddenError):
+        except RejectedError, ForbiddenError:
             return ()
         return tuple(map(int, re.findall(r"\d+", version)[:2]))
 

@@ -12,13 +12,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
 from nutch_bridge.atlas.errors import UnavailableError
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 MAX_WRITERS = 8
 _GAIN = 1.04
@@ -43,7 +41,7 @@ class Setting:
     """How many items go in one request."""
 
 
-def settings(sizes: Sequence[int]) -> Generator[Setting, float, None]:
+def settings(sizes: Sequence[int]) -> Generator[Setting, float]:
     """Yields each setting to use, and is sent the rate that it gave: 0 if the server was in trouble.
 
     `sizes` are the request sizes to choose from, smallest first.
@@ -110,7 +108,7 @@ class _Trial:
 
 
 @dataclass
-class _Request(Generic[T]):
+class _Request[T]:
     groups: list[Sequence[T]]
     trial: _Trial
     is_alone: bool
@@ -123,7 +121,7 @@ class _Request(Generic[T]):
         return [item for group in self.groups for item in group]
 
 
-def send_paced(
+def send_paced[T](
     groups: Sequence[Sequence[T]],
     send: Callable[[list[T]], None],
     sizes: Sequence[int],
@@ -173,7 +171,7 @@ def send_paced(
         raise failure
 
 
-def _take(waiting: deque[Sequence[T]], size: int) -> list[Sequence[T]]:
+def _take[T](waiting: deque[Sequence[T]], size: int) -> list[Sequence[T]]:
     groups = []
     while waiting and size > 0:
         groups.append(waiting.popleft())
@@ -181,7 +179,7 @@ def _take(waiting: deque[Sequence[T]], size: int) -> list[Sequence[T]]:
     return groups
 
 
-def _run(request: _Request[T], send: Callable[[list[T]], None], ended: queue.SimpleQueue[_Request[T]]) -> None:
+def _run[T](request: _Request[T], send: Callable[[list[T]], None], ended: queue.SimpleQueue[_Request[T]]) -> None:
     began = time.monotonic()
     try:
         send(request.items)

@@ -34,7 +34,7 @@ def read_crawl(client: Client, names: CrawlKeys, progress: Progress) -> tuple[Js
     if not is_large:
         return crawl, by_guid(client, neighbours(crawl, *MEMBER_ENDS), related=False, done=partial(progress, _STAGE))
     ends: Json = defaultdict(list)
-    members = {}
+    members: Json = {}
     for end, far_end, entity in _candidates(client, names, progress):
         seen = _seen_from(crawl, entity, far_end)
         ends[end] += seen

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,9 +14,8 @@ from nutch_bridge.cli.output.terminal import FAILED, terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import BridgeError, CatalogError
 from nutch_bridge.wording import counted
-
-if TYPE_CHECKING:
-    from nutch_bridge.atlas.diagnosis import Finding
+lazy from nutch_bridge.atlas.diagnosis import Finding, diagnose
+lazy from nutch_bridge.scanning.scanner import scan
 
 
 @with_groups
@@ -48,9 +47,7 @@ def check(
             raise typer.Exit(FAILED)
 
 
-def _findings(settings: Settings, offline: bool, read_crawl: Callable[[], str] | None) -> Iterator["Finding"]:
-    from nutch_bridge.atlas.diagnosis import Finding, diagnose
-
+def _findings(settings: Settings, offline: bool, read_crawl: Callable[[], str] | None) -> Iterator[Finding]:
     def attempt(subject: str, test: Callable[[], str]) -> Finding:
         try:
             return Finding(subject, True, test())
@@ -80,8 +77,6 @@ def _catalog(settings: Settings) -> str:
 
 
 def _crawl(path: str, **how: Any) -> str:
-    from nutch_bridge.scanning.scanner import scan
-
     crawl = scan(path, "check", **how)
     if crawl.skipped:
         raise BridgeError(f"An import would skip {'; '.join(crawl.skipped)}")

@@ -12,6 +12,10 @@ from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.errors import CrawlError, UsageError
+lazy from nutch_bridge.hadoop.fs.location import locate
+lazy from nutch_bridge.records.dump import write_lines, write_parquet
+lazy from nutch_bridge.records.selection import Selection
+lazy from nutch_bridge.records.sources import sources_at
 
 Name = Literal[
     "crawldb", "hostdb", "linkdb", "crawl_generate", "crawl_fetch", "content", "crawl_parse", "parse_data", "parse_text"
@@ -54,11 +58,6 @@ def dump(
 ) -> None:
     """Write a crawl's records, links or pages as JSON Lines or Parquet."""
     with terminal(verbose=verbose) as user:
-        from nutch_bridge.hadoop.fs.location import locate
-        from nutch_bridge.records.dump import write_lines, write_parquet
-        from nutch_bridge.records.selection import Selection
-        from nutch_bridge.records.sources import sources_at
-
         is_parquet = form == "parquet" or (not form and output and output.suffix.lower() == ".parquet")
         if is_parquet and not output and sys.stdout.isatty():
             raise UsageError("Parquet is not for a terminal. Name a file with --output")

@@ -9,6 +9,9 @@ from nutch_bridge.cli import options
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
+lazy from nutch_bridge.cli.output.explanation import explanation_summary
+lazy from nutch_bridge.explaining import explainer
+lazy from nutch_bridge.nutch.signals import agents_of
 
 
 def explain(
@@ -38,14 +41,11 @@ def explain(
 ) -> None:
     """Tell why a page is or is not in search, or how a host got into the crawl."""
     with terminal(as_json, verbose=verbose) as user:
-        from nutch_bridge.cli.output.explanation import explanation_summary
-        from nutch_bridge.explaining.explainer import explain
-
         if bool(crawldb) == bool(crawl_id):
             raise UsageError("name the crawl with one of -d and -c")
         known = _last_import(Settings(cluster_name=cluster, catalog=catalog), crawl_id) if crawl_id else {}
-        given = {"path": crawldb, "seeds": seeds, "segments": segments, "nutch_conf": nutch_conf}
-        found = explain(
+        given: dict[str, Any] = {"path": crawldb, "seeds": seeds, "segments": segments, "nutch_conf": nutch_conf}
+        found = explainer.explain(
             subject,
             **known | {name: value for name, value in given.items() if value},
             may_scan=may_scan,
@@ -58,8 +58,6 @@ def explain(
 
 
 def _last_import(settings: Settings, crawl_id: str) -> dict[str, Any]:
-    from nutch_bridge.nutch.signals import agents_of
-
     crawl = settings.store.latest(crawl_id).load(tables=())
     if not crawl.sources.crawldb:
         raise CatalogError(f"the newest run of {crawl_id!r} read no CrawlDb. Name the crawl directory with -d")

@@ -10,6 +10,12 @@ from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
+lazy from nutch_bridge.catalog.comparison import compare
+lazy from nutch_bridge.catalog.sql import query as run_query
+lazy from nutch_bridge.cli.output import rows
+lazy from nutch_bridge.cli.output.history import comparison_facts, comparison_summary, run_facts, runs_table
+lazy from nutch_bridge.records.sources import CrawlFiles
+lazy from nutch_bridge.records.sql_tables import reading_tables
 
 CrawlIds = Annotated[list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.")]
 
@@ -24,8 +30,6 @@ def runs(
 ) -> None:
     """List past imports, and any that is running."""
     with terminal(as_json, verbose=verbose) as user:
-        from nutch_bridge.cli.output.history import run_facts, runs_table
-
         store = Settings(cluster_name=cluster, catalog=catalog).store
         found = [run for crawl_id in crawl_ids or store.crawl_ids() for run in store.history(crawl_id, limit)]
         facts = [run_facts(run) for run in found]
@@ -53,9 +57,6 @@ def diff(
     Lists the hosts and segments that came and went, and the hosts whose counts changed most.
     """
     with terminal(as_json, verbose=verbose) as user:
-        from nutch_bridge.catalog.comparison import compare
-        from nutch_bridge.cli.output.history import comparison_facts, comparison_summary
-
         store = Settings(cluster_name=cluster, catalog=catalog).store
         with store.reading():
             after = store.find(crawl_id, later)
@@ -91,22 +92,16 @@ def query(
     and links.
     """
     with terminal(as_json, verbose=verbose) as user, ExitStack() as stack:
-        from nutch_bridge.catalog.sql import query
-        from nutch_bridge.cli.output import rows
-
         if as_csv and as_json:
             raise UsageError("choose one of --csv and --json")
         if segments and not crawldb:
             raise UsageError("--segments needs -d")
         store, streams, unread = Settings(cluster_name=cluster, catalog=catalog).store, None, list[str]()
         if crawldb:
-            from nutch_bridge.records.sources import CrawlFiles
-            from nutch_bridge.records.sql_tables import reading_tables
-
             files = CrawlFiles.at(crawldb, segments, hdfs_client, s3_endpoint)
             reading = stack.enter_context(reading_tables(files, threads, user.progress))
             streams, unread = reading.tables, reading.unread
-        with query(store, sql, crawl_ids or (), history=history, threads=threads, streams=streams) as result:
+        with run_query(store, sql, crawl_ids or (), history=history, threads=threads, streams=streams) as result:
             text = [] if as_csv or as_json else rows.as_table(result)
             if not text:
                 with destination(None) as sink:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+
+lazy from rich.console import RenderableType
 
 from nutch_bridge.atlas.errors import GuardError
 from nutch_bridge.cli import options
@@ -12,16 +14,16 @@ from nutch_bridge.cli.options import option
 from nutch_bridge.cli.output.terminal import Terminal, log, terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, CrawlError
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from nutch_bridge.atlas.result import SyncResult
-    from nutch_bridge.catalog.choices import Choices
-    from nutch_bridge.catalog.crawl import CrawlCatalog
-    from nutch_bridge.catalog.recording import Recording
-    from nutch_bridge.catalog.run import Run
-    from nutch_bridge.catalog.store import Store
+lazy from nutch_bridge.atlas.result import SyncResult
+lazy from nutch_bridge.atlas.sync.publishing import publish
+lazy from nutch_bridge.catalog.choices import Choices, choose
+lazy from nutch_bridge.catalog.crawl import CrawlCatalog
+lazy from nutch_bridge.catalog.recording import Recording, recording
+lazy from nutch_bridge.catalog.run import Run, describe
+lazy from nutch_bridge.catalog.selection import HostSelection
+lazy from nutch_bridge.catalog.store import Store
+lazy from nutch_bridge.cli.output import text
+lazy from nutch_bridge.scanning.scanner import scan
 
 
 @with_groups
@@ -66,9 +68,6 @@ def import_crawl(
     could not be read or written. The summary names that part.
     """
     with terminal(as_json, quiet, verbose=verbose) as user:
-        from nutch_bridge.catalog.choices import choose
-        from nutch_bridge.scanning.scanner import scan
-
         settings = Settings(atlas, cluster, catalog)
         store = settings.store
         sync = None if offline else _prepare_sync(settings, user, sync_options)
@@ -114,16 +113,13 @@ def publish_saved(
 
 def _prepare_sync(
     settings: Settings, user: Terminal, sync_options: options.Sync
-) -> "Callable[[CrawlCatalog], SyncResult]":
+) -> Callable[[CrawlCatalog], SyncResult]:
     """Read the settings now, so that a mistake in them is reported before a long scan."""
-    from nutch_bridge.atlas.sync.publishing import publish
-    from nutch_bridge.catalog.selection import HostSelection
-
     domains = tuple(sync_options.include_domains or ()), tuple(sync_options.exclude_domains or ())
     chosen = HostSelection(sync_options.hosts, sync_options.min_fetched, *domains, sync_options.top_hosts)
     connection = settings.connection
 
-    def sync(crawl: "CrawlCatalog") -> "SyncResult":
+    def sync(crawl: CrawlCatalog) -> SyncResult:
         try:
             return publish(
                 crawl,
@@ -138,19 +134,15 @@ def _prepare_sync(
                 progress=user.progress,
             )
         except GuardError as error:
-            from nutch_bridge.cli.output.text import sync_summary
-
-            user.tell(sync_summary(error.plan))
+            user.tell(text.sync_summary(error.plan))
             raise
 
     return sync
 
 
 @contextmanager
-def _recording(store: "Store", crawl_id: str, choices: "Choices", user: Terminal) -> Iterator["Recording"]:
+def _recording(store: Store, crawl_id: str, choices: Choices, user: Terminal) -> Iterator[Recording]:
     """Old runs are pruned however the import ends, or the disk would fill while Atlas is down."""
-    from nutch_bridge.catalog.recording import recording
-
     with recording(store, crawl_id, choices=asdict(choices)) as record:
         user.also_tell(record.progress)
         try:
@@ -174,27 +166,23 @@ def _noting(note: str) -> Iterator[None]:
         raise
 
 
-def _undone(crawl: "CrawlCatalog", result: "SyncResult | None") -> tuple[str, ...]:
+def _undone(crawl: CrawlCatalog, result: SyncResult | None) -> tuple[str, ...]:
     return (*crawl.skipped, *(result.undone if result else ()))
 
 
-def _outcome(crawl: "CrawlCatalog", result: "SyncResult | None") -> str:
+def _outcome(crawl: CrawlCatalog, result: SyncResult | None) -> str:
     return "partial" if _undone(crawl, result) else "done"
 
 
 def _finish(
     user: Terminal,
     cluster: str,
-    crawl: "CrawlCatalog",
-    run: "Run | None",
-    result: "SyncResult | None",
-    choices: "Choices | None" = None,
+    crawl: CrawlCatalog,
+    run: Run | None,
+    result: SyncResult | None,
+    choices: Choices | None = None,
 ) -> None:
-    from nutch_bridge.catalog.run import describe
-
-    def lines() -> "Iterator[RenderableType]":
-        from nutch_bridge.cli.output import text
-
+    def lines() -> Iterator[RenderableType]:
         yield from text.crawl_summary(crawl, cluster)
         if choices:
             flags = f"--keep-runs {choices.keep_runs} {'--bytes' if choices.with_bytes else '--no-bytes'}"

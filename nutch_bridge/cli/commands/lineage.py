@@ -10,6 +10,10 @@ from nutch_bridge.cli.groups import with_groups
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import UsageError
+lazy from nutch_bridge.atlas.impact import impact as find_impact
+lazy from nutch_bridge.atlas.lineage import lineage as find_lineage
+lazy from nutch_bridge.cli.output.impact import impact_summary
+lazy from nutch_bridge.cli.output.lineage import lineage_facts, lineage_flowchart, lineage_tree
 
 
 @with_groups
@@ -29,13 +33,10 @@ def lineage(
 ) -> None:
     """Show what is upstream and downstream of a dataset in Atlas."""
     with terminal(as_json, verbose=verbose) as user:
-        from nutch_bridge.atlas.lineage import lineage
-        from nutch_bridge.cli.output.lineage import lineage_facts, lineage_flowchart, lineage_tree
-
         if mermaid and as_json:
             raise UsageError("choose one of --mermaid and --json")
         settings = Settings(atlas, cluster)
-        found = lineage(
+        found = find_lineage(
             name, settings.connection, cluster=settings.cluster, type_name=type_name, direction=direction, depth=depth
         )
         user.finish(lineage_facts(found), lambda: (lineage_flowchart if mermaid else lineage_tree)(found), found.unseen)
@@ -53,9 +54,6 @@ def impact(
 ) -> None:
     """List the crawls, segments and datasets that hold a site."""
     with terminal(as_json, verbose=verbose) as user:
-        from nutch_bridge.atlas.impact import impact
-        from nutch_bridge.cli.output.impact import impact_summary
-
         settings = Settings(atlas, cluster, catalog)
-        found = impact(site, settings.connection, cluster=settings.cluster, store=settings.store)
+        found = find_impact(site, settings.connection, cluster=settings.cluster, store=settings.store)
         user.finish(asdict(found), lambda: impact_summary(found), found.unseen)

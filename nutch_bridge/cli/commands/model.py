@@ -8,12 +8,11 @@ from nutch_bridge.cli import options
 from nutch_bridge.cli.groups import with_groups
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
+lazy from nutch_bridge.atlas.model import install, typedefs
 
 
 def show_model(model: options.Model = "extended") -> None:
     """Print the type definitions as JSON, in the form that Atlas takes."""
-    from nutch_bridge.atlas.model import typedefs
-
     typer.echo(json.dumps(typedefs(model), indent=2))
 
 
@@ -29,8 +28,6 @@ def install_model(
 ) -> None:
     """Create or extend the bridge's types in Atlas. What others added to them stays."""
     with terminal(as_json, quiet, verbose=verbose) as user:
-        from nutch_bridge.atlas.model import install
-
         changes = install(Settings(atlas).connection, model=model, dry_run=dry_run)
         verdict = "Nothing was written." if dry_run else f"The {model} model is installed."
         user.finish({"changes": changes, "dry_run": dry_run}, lambda: [*changes, verdict])

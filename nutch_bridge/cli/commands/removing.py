@@ -11,6 +11,8 @@ from nutch_bridge.cli.groups import with_groups
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import BridgeError, UsageError
+lazy from nutch_bridge.atlas.sync import removal
+lazy from nutch_bridge.cli.output.text import sync_summary
 
 
 @with_groups
@@ -30,9 +32,6 @@ def remove(
     Hosts and domains stay, because other crawls may hold them. The local catalog is not changed.
     """
     with terminal(as_json, quiet, verbose=verbose) as user:
-        from nutch_bridge.atlas.sync import removal
-        from nutch_bridge.cli.output.text import sync_summary
-
         settings = Settings(atlas, cluster)
         if not (yes or dry_run):
             plan = removal.remove(crawl_id, settings.connection, cluster=settings.cluster, dry_run=True)

@@ -10,6 +10,7 @@ from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
+lazy from nutch_bridge.report.page import render
 
 _MAX_STEM = 200  # a file name may have at most 255 bytes
 
@@ -32,8 +33,6 @@ def report(
 ) -> None:
     """Write a report on a crawl, as a single HTML file."""
     with terminal(as_json, quiet, verbose=verbose) as user:
-        from nutch_bridge.report.page import render
-
         store = Settings(cluster_name=cluster, catalog=catalog).store
         with store.reading():
             run = store.find(crawl_id, run_name)

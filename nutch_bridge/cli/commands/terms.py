@@ -11,6 +11,8 @@ from nutch_bridge.cli import options
 from nutch_bridge.cli.groups import with_groups
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
+lazy from nutch_bridge.atlas.terms.export import export_terms
+lazy from nutch_bridge.cli.output.text import sync_summary
 
 commands = typer.Typer(help="Put business terms in Atlas's glossaries.", no_args_is_help=True)
 
@@ -43,9 +45,6 @@ def export(
 ) -> None:
     """Create a file's glossaries and terms in Atlas, and assign them to crawls, hosts and domains."""
     with terminal(as_json, quiet, verbose=verbose) as user:
-        from nutch_bridge.atlas.terms.export import export_terms
-        from nutch_bridge.cli.output.text import sync_summary
-
         settings = Settings(atlas, cluster)
         result = export_terms(
             file,

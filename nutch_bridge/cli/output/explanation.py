@@ -68,8 +68,8 @@ def _host(host: Host) -> Iterator[RenderableType]:
     for title, findings in (("Failure", host.failures), ("Signal", host.signals)):
         rows = [(finding.reason, finding.count, " ".join(finding.examples)) for finding in findings]
         yield from _section([title, "Count", "For example"], rows, limit=len(rows))
-    rows = [(other.hostname, other.links, other.redirects, other.example) for other in host.neighbours]
-    yield from _section(["Reached from", "Links", "Redirects", "For example"], rows)
+    neighbours = [(other.hostname, other.links, other.redirects, other.example) for other in host.neighbours]
+    yield from _section(["Reached from", "Links", "Redirects", "For example"], neighbours)
     if host.counts or host.path:
         yield from _path(host.path, host.is_seed)
     if host.subdomains:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,7 +25,7 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
 def as_table(result: Answer) -> list[RenderableType]:
-    shown, count = [], 0
+    shown, count = list[tuple[Any, ...]](), 0
     for batch in result.batches:
         shown += zip(*(column.to_pylist() for column in batch[: max(_TABLE_ROWS - count, 0)].columns), strict=True)
         count += len(batch)

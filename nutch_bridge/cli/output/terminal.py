@@ -9,16 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import typer
+lazy from rich import console, progress
+lazy from rich.console import Console, RenderableType
 
 from nutch_bridge.errors import BridgeError, UsageError
 from nutch_bridge.progress import Progress, no_progress
 from nutch_bridge.wording import duration, plain
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 FAILED, WRONG_USAGE, PARTIAL, INTERRUPTED = 1, 2, 3, 130
 _SECONDS_BETWEEN_LINES = 60
@@ -33,7 +32,7 @@ class Terminal:
     progress: Progress = no_progress
     _bars: ExitStack = field(default_factory=ExitStack)
 
-    def finish(self, facts: Any, text: "Callable[[], Iterable[RenderableType]]", undone: Sequence[str] = ()) -> None:
+    def finish(self, facts: Any, text: Callable[[], Iterable[RenderableType]], undone: Sequence[str] = ()) -> None:
         """Print the result, and exit with 3 if anything was left undone."""
         self._bars.close()
         try:
@@ -57,14 +56,12 @@ class Terminal:
 
         self.progress = both
 
-    def tell(self, text: "Iterable[RenderableType]") -> None:
+    def tell(self, text: Iterable[RenderableType]) -> None:
         """Print something that is not the result."""
         _print(text, sys.stderr)
 
 
-def _print(text: "Iterable[RenderableType]", stream: TextIO) -> None:
-    from rich.console import Console
-
+def _print(text: Iterable[RenderableType], stream: TextIO) -> None:
     width = None if stream.isatty() else 10_000  # in a file or a pipe, nothing is folded
     console = Console(file=stream, markup=False, highlight=False, emoji=False, width=width)
     for piece in text:
@@ -141,8 +138,6 @@ def _log_stages() -> Progress:
 
 @contextmanager
 def _bars() -> Iterator[Progress]:
-    from rich import console, progress
-
     bars = progress.Progress(console=console.Console(stderr=True), transient=True, redirect_stdout=False)
     stages: dict[str, progress.TaskID] = {}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,10 +13,8 @@ from rich.text import Text
 
 from nutch_bridge.catalog.statuses import COLUMNS, LABELS
 from nutch_bridge.wording import counted, plain
-
-if TYPE_CHECKING:
-    from nutch_bridge.atlas.result import SyncResult
-    from nutch_bridge.catalog.crawl import CrawlCatalog
+lazy from nutch_bridge.atlas.result import SyncResult
+lazy from nutch_bridge.catalog.crawl import CrawlCatalog
 
 _TOP = 5
 _PAGES = {"noindex_count": "noindex", "ai_opt_out_count": "opted out of AI use", "unparsed_count": "unparsed"}
@@ -55,7 +53,7 @@ def labelled(label: str, value: Any) -> str:
     return f"  {label:<10}{value}"
 
 
-def crawl_summary(catalog: "CrawlCatalog", cluster: str) -> Iterator[RenderableType]:
+def crawl_summary(catalog: CrawlCatalog, cluster: str) -> Iterator[RenderableType]:
     totals, sources = catalog.totals, catalog.sources
     yield heading(
         f"{catalog.crawl_id}@{cluster}: {counted(totals['url_count'], 'URL')} on "
@@ -110,7 +108,7 @@ def _largest(rows: pa.Table, key: str) -> list[list[Any]]:
     return [list(row.values()) for row in top.to_pylist()]
 
 
-def sync_summary(result: "SyncResult") -> Iterator[RenderableType]:
+def sync_summary(result: SyncResult) -> Iterator[RenderableType]:
     changes = {kind: c for kind, c in result.changes.items() if c.created or c.updated or c.removed or c.unchanged}
     if any(c.created or c.updated or c.removed for c in changes.values()):
         yield heading("Atlas would change as follows. Nothing was written." if result.dry_run else "Atlas is updated.")

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from pyarrow import fs
 
 from nutch_bridge.errors import UsageError
+lazy from nutch_bridge.hadoop.configuration import read_configuration
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,6 @@ class Site:
     def __init__(self) -> None:
         self._configuration = None
         if folder := os.environ.get("HADOOP_CONF_DIR"):
-            from nutch_bridge.hadoop.configuration import read_configuration
-
             if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a folder that is out of reach)
                 raise UsageError(f"HADOOP_CONF_DIR is {folder}, which is not a directory. Correct it or unset it")
             files = (Path(folder, name) for name in ("core-site.xml", "hdfs-site.xml"))

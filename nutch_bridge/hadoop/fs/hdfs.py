@@ -18,7 +18,7 @@ _AUTHORITY = re.compile(r"(?P<host>[\w.-]+|\[[0-9a-fA-F:]+\])(?::(?P<port>[1-9]\
 _PACKAGES = {"native": "hdfs_native", "pydoop": "pydoop"}
 _SET_UP = {
     "native": "In nutch-bridge's checkout, run: pip install '.[hdfs]'",
-    "pydoop": "Build pydoop with scripts/build-pydoop, on Python 3.11 with hadoop on PATH and JAVA_HOME set",
+    "pydoop": "Build pydoop with scripts/build-pydoop, with hadoop on PATH and JAVA_HOME set",
     "libhdfs": "Put hadoop on PATH, set JAVA_HOME, and name the folder of libhdfs.so in ARROW_LIBHDFS_DIR",
 }
 

@@ -27,7 +27,7 @@ class Location:
     def __str__(self) -> str:
         return self.backend.prefix + self.path
 
-    def __truediv__(self, name: str) -> "Location":
+    def __truediv__(self, name: str) -> Location:
         return Location(self.backend, posixpath.join(self.path, name))
 
     @property
@@ -40,7 +40,7 @@ class Location:
         return posixpath.basename(self.path)
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return replace(self, path=posixpath.dirname(self.path))
 
     @property
@@ -79,7 +79,7 @@ class File:
     location: Location
     size: int
     modified: int | None
-    checksums: "File | None" = None
+    checksums: File | None = None
     """The `.NAME.crc` beside it."""
 
 
@@ -88,15 +88,15 @@ class Folder:
     """A directory as it was listed. Two listings are equal if nothing in it has changed."""
 
     location: Location
-    entries: "dict[str, File | Folder]" = field(default_factory=dict)
+    entries: dict[str, File | Folder] = field(default_factory=dict)
     fault: str | None = None
     """Why the entries are unknown. Only `partial_listing` sets it."""
 
-    def visible(self) -> "dict[str, File | Folder]":
+    def visible(self) -> dict[str, File | Folder]:
         """The entries that Hadoop takes as input, by name."""
         return {name: self.entries[name] for name in sorted(self.entries) if name[0] not in "._"}
 
-    def walk(self) -> "Iterator[File | Folder]":
+    def walk(self) -> Iterator[File | Folder]:
         for name in sorted(self.entries):
             yield (entry := self.entries[name])
             if isinstance(entry, Folder):

@@ -5,10 +5,13 @@ import os
 import posixpath
 import re
 from contextlib import suppress
+lazy import subprocess
 
 from nutch_bridge.errors import CrawlError, UsageError
 from nutch_bridge.hadoop.fs.backend import Backend, Site
 from nutch_bridge.urls import without_login
+lazy from nutch_bridge.hadoop.fs.hdfs import hdfs_backend
+lazy from nutch_bridge.hadoop.fs.s3 import s3_backend
 
 _S3 = ("s3", "s3a", "s3n")
 _SCHEME = re.compile(r"([a-z][\w+.-]*)://|(file|hdfs(?=:/)):", re.IGNORECASE)
@@ -30,12 +33,8 @@ def resolve(text: str, hdfs_client: str, s3_endpoint: str | None) -> tuple[Backe
     if scheme == "file":
         return _local("", path)
     if scheme == "hdfs":
-        from nutch_bridge.hadoop.fs.hdfs import hdfs_backend
-
         backend = hdfs_backend(authority, hdfs_client, site)
     elif scheme in _S3:
-        from nutch_bridge.hadoop.fs.s3 import s3_backend
-
         backend = s3_backend(scheme, authority, s3_endpoint, site)
     else:
         what = f"{scheme}://" if "://" in text else "fs.defaultFS in HADOOP_CONF_DIR"
@@ -66,8 +65,6 @@ def _user(site: Site) -> str:
     """The user from whose home directory a relative path starts."""
     if not site.is_kerberized:
         return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
-    import subprocess
-
     with suppress(OSError):
         tickets = subprocess.run(["klist"], capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"}).stdout
         if principal := re.search(r"[Pp]rincipal: ([^/@\s]+)", tickets):
