@@ -60,7 +60,7 @@ def gather_host(evidence: Evidence, hostname: str) -> Host:
         is_retried = (pc.field("status") == "db_unfetched") & (pc.field("retries") > 0)
         is_unparsed = (pc.field("status") == "db_fetched") & pc.field("signature").is_null()
         columns = urls.filter(is_gone | is_retried | is_unparsed).select(
-            ["url", "status", "protocol_status", "http_code"]
+            ["url", "status", "protocol_status", "http_code", "content_type"]
         )
         for url, *facts in zip(*columns.to_pydict().values(), strict=True):
             _add(failures, _failure(*facts), [url])
@@ -107,13 +107,9 @@ def host_verdict(host: Host) -> str:
     return f"{size}, and is reached by a {host.path[-1].kind} from {host.path[-1].source}." if host.path else f"{size}."
 
 
-def _failure(status: str, protocol_status: int | None, http_code: int | None) -> str:
+def _failure(status: str, protocol_status: int | None, http_code: int | None, content_type: str | None) -> str:
     if status in ("db_fetched", "db_parse_failed"):
-        return (
-            "fetched but not parsed, as when a page is too long"
-            if status == "db_fetched"
-            else "marked as a parse failure"
-        )
+        return f"fetched but not parsed: {content_type or 'unknown type'}"
     reply = reply_of(protocol_status, http_code) or "no reason was stored"
     return f"gone: {reply}" if status == "db_gone" else f"waits for a retry: {reply}"
 

@@ -145,7 +145,7 @@ def test_a_host():
         finding.reason: [url.rpartition("/")[2] for url in sorted(finding.examples)] for finding in host.failures
     } == {
         "the parse failed": ["broken.pdf", "model.qqq"],
-        "fetched but not parsed, as when a page is too long": ["long.html"],
+        "fetched but not parsed: text/html": ["long.html"],
         "gone: HTTP 404": ["missing.html"],
         "gone: denied by robots.txt": ["plan.html"],
     }

@@ -1,5 +1,6 @@
 """`dump` agrees with `readlinkdb -dump` and `readseg -dump`, and `--url` with a scan."""
 
+import html
 import re
 import shutil
 from collections import Counter
@@ -69,7 +70,7 @@ def test_the_stored_pages_are_what_the_server_sent():
         sent = site[row["url"]]
         assert len(bytes.fromhex(row["body"])) == row["size"] == min(int(sent["bytes"]), 16384)
         assert row["headers"]["Content-Type"] == [sent["content_type"]]
-        assert sent["title"].encode() in bytes.fromhex(row["body"]) or "pdf" in sent["content_type"]
+        assert html.escape(sent["title"]).encode() in bytes.fromhex(row["body"]) or "pdf" in sent["content_type"]
 
 
 @pytest.mark.parametrize(
@@ -99,12 +100,12 @@ def test_links_of_every_release(tmp_path, flag):
     assert dumped(linkdb)[0]["inlinks"] == dumped(parses)[0]["outlinks"] == expected
 
 
-@pytest.mark.parametrize("path", ["nutch-1.7/linkdb", "nutch-2020/linkdb"])
-def test_linkdbs_that_old_releases_wrote(path):
-    if not OTHERS.exists():
-        pytest.skip("other people's crawls are not part of the repository")
-    sources = [link["url"] for row in dumped(OTHERS / path) for link in row["inlinks"]]
-    assert {url.partition(":")[0] for url in sources} in ({"http"}, {"https"}, {"http", "https"})
+@pytest.mark.skipif(not OTHERS.is_dir(), reason="other people's crawls are not beside the checkout")
+def test_what_old_releases_wrote():
+    sources = [link["url"] for row in dumped(OTHERS / "nutch-2020/linkdb") for link in row["inlinks"]]
+    assert {url[:4] for url in sources} == {"http"}
+    [home] = dumped(OTHERS / "nutch-testdata", "--records", "parse_data", "--url", "http://nutch.apache.org/")
+    assert (home["title"].startswith("Apache Nutch"), len(home["outlinks"]), home["noindex"]) == (True, 100, None)
 
 
 @pytest.mark.parametrize(

@@ -174,8 +174,8 @@ def test_dark_on_screen_and_light_on_paper(visit, news):
 
 def test_unparsed_pages_are_shown_by_type(visit, news):
     page = visit(news)
-    assert text(page, "#unparsed_type h3") == "Fetched but not parsed 51"
-    assert sum(int(item.split()[1]) for item in items(page, "#unparsed_type")) == 51
+    assert text(page, "#unparsed_type h3") == "Fetched but not parsed 64"
+    assert sum(int(item.split()[1]) for item in items(page, "#unparsed_type")) == 64
 
 
 def test_opt_outs_are_shown_by_host_unless_the_parses_were_skipped(report):

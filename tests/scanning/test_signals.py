@@ -9,6 +9,7 @@ import pytest
 from nutch_bridge import scan
 from tests import truth
 from tests.cli.program import run_json
+from tests.records.test_dump import dumped
 from tests.synthetic import NOW_MS, datum, parse_data, write, write_crawldb, write_segment
 from tests.truth import CRAWLS
 
@@ -60,9 +61,11 @@ def test_the_counts_are_those_of_the_site():
 
 def test_pages_without_a_parser_are_counted_by_type():
     catalog = scan(CRAWLS / "news-round4", "x")
-    assert (catalog.totals["unparsed_count"], catalog.totals["parse_failed_count"]) == (51, 0)
-    types = catalog.breakdowns["unparsed_type"]
-    assert (sum(types.values()), "text/html" in types) == (51, False)
+    pages = [row for row in dumped(CRAWLS / "news-round4/segments") if row["status"] == "fetch_success"]
+    parsed = sum(segment[-1] or 0 for segment in truth.segments("news-round4").values())
+    assert (catalog.totals["unparsed_count"], catalog.totals["parse_failed_count"]) == (len(pages) - parsed, 0)
+    others = Counter(row["content_type"] for row in pages if "html" not in row["content_type"])
+    assert catalog.breakdowns["unparsed_type"] == others
     assert scan(CRAWLS / "news-round4", "x", previous=catalog, now=catalog.scanned_at) == catalog
 
 
