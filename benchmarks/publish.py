@@ -71,7 +71,7 @@ _WARM_UP = Case(1_000, steps=(FIRST, TENTH, SECOND))
 
 def run(cases: Sequence[str], runs: int, atlas: str | None = None, beside: str | None = None) -> None:
     bridges = {_OURS: contenders.nutch_bridge()} | ({_EARLIER: contenders.nutch_bridge_at(beside)} if beside else {})
-    with nullcontext(AtlasServer(atlas)) if atlas else running_atlas_on_hbase() as server:
+    with nullcontext(AtlasServer(atlas)) if atlas else running_atlas_on_hbase(is_timed=True) as server:
         os.environ.update(server.settings)
         programs.run(bridges[_OURS], "model", "install")
         # The server takes three times as long until its JIT has seen some thousands of entities.

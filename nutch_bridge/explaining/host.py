@@ -12,7 +12,7 @@ from nutch_bridge.explaining.host_graph import HostGraph, Neighbour
 from nutch_bridge.explaining.links import Link
 from nutch_bridge.hadoop.records import Records
 from nutch_bridge.kernels.strings import to_text
-from nutch_bridge.nutch import crawldatum, parsedata
+from nutch_bridge.nutch import parsedata
 from nutch_bridge.nutch.signals import AI_OPT_OUT, NOINDEX, Signals
 from nutch_bridge.records import crawldb
 from nutch_bridge.records.selection import Selection
@@ -21,6 +21,7 @@ from nutch_bridge.sites import spellings
 from nutch_bridge.wording import counted
 
 _EXAMPLES = 3
+_FETCHED = ("db_fetched", "db_notmodified")
 _SIGNALS = {NOINDEX: "says noindex", AI_OPT_OUT: "opts out of AI use"}
 
 
@@ -58,7 +59,7 @@ def gather_host(evidence: Evidence, hostname: str) -> Host:
         counts.update(_counted(urls["status"]))
         is_gone = pc.field("status").isin(["db_gone", "db_parse_failed"])
         is_retried = (pc.field("status") == "db_unfetched") & (pc.field("retries") > 0)
-        is_unparsed = (pc.field("status") == "db_fetched") & pc.field("signature").is_null()
+        is_unparsed = pc.field("status").isin(_FETCHED) & pc.field("signature").is_null()
         columns = urls.filter(is_gone | is_retried | is_unparsed).select(
             ["url", "status", "protocol_status", "http_code", "content_type"]
         )
@@ -98,9 +99,7 @@ def host_verdict(host: Host) -> str:
     if not host.counts:
         hint = f", but it has some on {host.subdomains[0]}" if host.subdomains else ""
         return f"The CrawlDb has no URL on {host.hostname}{hint}."
-    fetched = sum(
-        host.counts.get(crawldatum.STATUS_NAMES[code], 0) for code in (crawldatum.DB_FETCHED, crawldatum.DB_NOTMODIFIED)
-    )
+    fetched = sum(host.counts.get(status, 0) for status in _FETCHED)
     size = f"{host.hostname} has {counted(sum(host.counts.values()), 'URL')}, {fetched:,} of them fetched"
     if host.is_seed:
         return f"{size}, and is among the seeds."
@@ -108,7 +107,7 @@ def host_verdict(host: Host) -> str:
 
 
 def _failure(status: str, protocol_status: int | None, http_code: int | None, content_type: str | None) -> str:
-    if status in ("db_fetched", "db_parse_failed"):
+    if status in (*_FETCHED, "db_parse_failed"):
         return f"fetched but not parsed: {content_type or 'unknown type'}"
     reply = reply_of(protocol_status, http_code) or "no reason was stored"
     return f"gone: {reply}" if status == "db_gone" else f"waits for a retry: {reply}"

@@ -56,7 +56,10 @@ def test_hosts_and_domains_are_those_of_nutchs_url_util(tmp_path):
     rng = random.Random(1)
     urls = sorted({odd_url(rng) for _ in range(20_000)})
     (tmp_path / "urls").write_text("\n".join(urls), "utf-8")
-    printed = programs.run(*nutch.program(Path(__file__).with_name("NameUrls.java")), tmp_path / "urls")
+    lenient = ["-Djdk.net.url.delayParsing=true"]  # as Java was up to 19, under which most crawls were written
+    printed = programs.run(
+        *nutch.program(Path(__file__).with_name("NameUrls.java"), jvm_options=lenient), tmp_path / "urls"
+    )
     theirs = [tuple(name.rstrip(".") for name in line.split("|")) for line in printed.splitlines()]
     hosts = read_crawldb(write_crawldb(tmp_path, dict.fromkeys(urls, datum()))).read_all()["hostname"]
     hosts = hosts.fill_null("").combine_chunks()

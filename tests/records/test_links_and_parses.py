@@ -69,7 +69,9 @@ def test_the_stored_pages_are_what_the_server_sent():
     for row in rows:
         sent = site[row["url"]]
         assert len(bytes.fromhex(row["body"])) == row["size"] == min(int(sent["bytes"]), 16384)
-        assert row["headers"]["Content-Type"] == [sent["content_type"]]
+        assert {name.lower(): values for name, values in row["headers"].items()}["content-type"] == [
+            sent["content_type"]
+        ]
         assert html.escape(sent["title"]).encode() in bytes.fromhex(row["body"]) or "pdf" in sent["content_type"]
 
 

@@ -68,12 +68,13 @@ def running_atlas(
     *,
     properties: Mapping[str, str] | None = None,
     jvm_options: Sequence[str] = (),
+    is_timed: bool = False,
     conf_files: Sequence[Path] = (),
     more_users: Sequence[str] = (),
 ) -> Iterator[AtlasServer]:
     """Start a new Atlas, in about 30 s. `properties` override those in atlas-application.properties.
 
-    Each of `more_users` has its name as its password.
+    Each of `more_users` has its name as its password. A server that `is_timed` starts later, and runs faster once warm.
     """
     jdk = java.jdk8()  # Atlas 2.1 changes Field.modifiers by reflection, which later JDKs forbid
     distribution = atlas_distribution.distribution()
@@ -97,6 +98,7 @@ def running_atlas(
         command = [
             jdk / "java",
             *_jvm_options(home),
+            *(() if is_timed else java.SHORT_LIVED),
             *jvm_options,
             *("-cp", f"{home}/conf:{classpath}", "LoopbackAtlas"),
             *("-app", distribution / "webapp", "-port", str(port)),

@@ -15,7 +15,7 @@ _SERVER = "org.apache.hbase:hbase-server:2.4.18"
 
 
 @contextmanager
-def running_atlas_on_hbase() -> Iterator[AtlasServer]:
+def running_atlas_on_hbase(*, is_timed: bool = False) -> Iterator[AtlasServer]:
     """An Atlas whose graph and audit log are in a new HBase, as in production. It is ready in about 70 s."""
     zookeeper, master, region_server = free_ports(3)
     with tempfile.TemporaryDirectory(prefix="hbase-") as folder:
@@ -36,11 +36,14 @@ def running_atlas_on_hbase() -> Iterator[AtlasServer]:
         write_site(home / "hbase-site.xml", {f"hbase.{name}": value for name, value in site.items()})
         command = [
             *(java.jdk8() / "java", "-Xmx2g", "-Djava.net.preferIPv4Stack=true", java.LOG_TO_STDERR),
+            *(() if is_timed else java.SHORT_LIVED),
             *("-cp", f"{home}:{maven.classpath(_SERVER)}", "org.apache.hadoop.hbase.master.HMaster", "start"),
         ]
         with (
             running(command, ready=lambda: _listens(region_server), log=home / "hbase.log", timeout=120),
-            running_atlas(properties=_atlas_properties(zookeeper), conf_files=[home / "hbase-site.xml"]) as server,
+            running_atlas(
+                properties=_atlas_properties(zookeeper), conf_files=[home / "hbase-site.xml"], is_timed=is_timed
+            ) as server,
         ):
             yield server
 

@@ -82,7 +82,7 @@ class Hdfs:
     def java(self, main_class: str) -> list[str]:
         return [
             str(java.system_jdk() / "java"),
-            *("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"),
+            *("-Xmx512m", *java.SHORT_LIVED, "-Djava.net.preferIPv4Stack=true"),
             *self.jvm_options,
             *("-cp", f"{self.conf}:{classpath()}", main_class),
         ]

@@ -7,6 +7,8 @@ from tests.rigs import conda, programs
 from tests.rigs.cache import cached
 
 LOG_TO_STDERR = f"-Dlog4j.configuration={Path(__file__).with_name('log4j.properties').as_uri()}"
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+"""For a JVM that ends before the optimizing compiler would pay."""
 
 
 def system_jdk() -> Path:

@@ -110,7 +110,7 @@ def test_the_hostdb_adds_what_the_crawldb_lacks(width, tmp_path):
         ("hostdb.com", 0, 0, None),
     ]
     assert catalog.totals["url_count"] == 2
-    assert catalog.notes[-2].startswith("The HostDB's counts differ for 1 host;")
+    assert catalog.notes[-2].startswith("The HostDB's counts differ for 1 host.")
     assert catalog.notes[-1].startswith("The HostDB still counts URLs on 1 host")
     assert hosts_of(tmp_path, host_source="crawldb").keys() == {"both.com", "crawldb.com"}
 

@@ -64,7 +64,7 @@ def test_pages_without_a_parser_are_counted_by_type():
     pages = [row for row in dumped(CRAWLS / "news-round4/segments") if row["status"] == "fetch_success"]
     parsed = sum(segment[-1] or 0 for segment in truth.segments("news-round4").values())
     assert (catalog.totals["unparsed_count"], catalog.totals["parse_failed_count"]) == (len(pages) - parsed, 0)
-    others = Counter(row["content_type"] for row in pages if "html" not in row["content_type"])
+    others = Counter(row["content_type"] for row in pages if not re.search("html|plain", row["content_type"]))
     assert catalog.breakdowns["unparsed_type"] == others
     assert scan(CRAWLS / "news-round4", "x", previous=catalog, now=catalog.scanned_at) == catalog
 

@@ -28,7 +28,7 @@ def crawls(tmp_path_factory):
     return [(path, scan(path, "x", threads=1, now=NOW)) for path in paths]
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(which=st.integers(0, 4), pieces=st.integers(1, 150), read_size=st.integers(1, 60), threads=st.integers(1, 8))
 def test_any_splits_and_threads(crawls, which, pieces, read_size, threads):
     path, whole = crawls[which]

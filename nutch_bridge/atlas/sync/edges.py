@@ -5,9 +5,10 @@ host, or to a server that is known to append it.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from nutch_bridge.atlas.errors import RejectedError
-from nutch_bridge.atlas.keys import EDGE, HOST, Key
+from nutch_bridge.atlas.errors import ForbiddenError, RejectedError
+from nutch_bridge.atlas.keys import CRAWL, EDGE, HOST, Key
 from nutch_bridge.atlas.rest.client import Json
 from nutch_bridge.atlas.rest.graph import by_guid, entries, is_live, linked, neighbours
 from nutch_bridge.atlas.sync.job import Job, singly
@@ -115,6 +116,12 @@ def unlink_hosts(job: Job, edges: list[Key]) -> None:
         for key in keys:
             job.writer.delete_relationship(key)
 
+    crawl = job.names.crawl
+    if job.keys(CRAWL, "removed") and _FEW < len(edges) <= _LONGEST_LIST and job.client.takes_nested_relationships:
+        with suppress(RejectedError, ForbiddenError):  # a request for each edge may still be allowed
+            _send_list(job, job.observed[crawl].attributes, [])
+            job.writer.forget(edges)
+            return
     job.run("Removing host edges", singly(edges), delete)
 
 
@@ -132,12 +139,16 @@ def _extend_list(job: Job, edges: list[Key]) -> set[Key]:
     if not (new := [key for key in edges if writer.guids[key.as_type(HOST)] not in known]):
         return set()
     hosts = [{"typeName": HOST, "guid": guid} for guid in kept] + [_inline(job, key.as_type(HOST), key) for key in new]
-    identity = {name: stored["attributes"][name] for name in _IDENTITY}
     try:
-        job.client.upload_entities([entity_body(crawl, identity, hosts=hosts) | writer.reference(crawl)])
+        _send_list(job, stored["attributes"], hosts)
     except RejectedError:
         return set()  # a request for each edge will show which one it was
     return set(new)
+
+
+def _send_list(job: Job, stored: Json, hosts: list[Json]) -> None:
+    crawl, identity = job.names.crawl, {name: stored[name] for name in _IDENTITY}
+    job.client.upload_entities([entity_body(crawl, identity, hosts=hosts) | job.writer.reference(crawl)])
 
 
 def _inline(job: Job, other_end: Key, edge: Key) -> Json:

@@ -47,6 +47,13 @@ def test_a_list_of_new_hosts_leaves_the_attributes_of_the_other_edges(cluster, w
     assert relationship_calls(writes) == []
 
 
+def test_a_removed_crawl_loses_its_edges_in_one_call(cluster, writes):
+    cluster.publish(catalog_of(numbered(range(24))), model="standard")
+    assert changed(cluster.remove("news"))["host edges removed"] == 24
+    [edge] = cluster.entity("nutch_host", "h1.site0.org")["relationshipAttributes"]["crawls"]
+    assert (edge["relationshipStatus"], relationship_calls(writes)) == ("DELETED", [])
+
+
 def test_a_large_crawl_is_never_sent_its_whole_list(cluster, writes, monkeypatch):
     monkeypatch.setattr("nutch_bridge.atlas.sync.edges._LONGEST_LIST", 30)
     monkeypatch.setattr("nutch_bridge.atlas.rest.client.Client.release", (2, 1))
