@@ -10,6 +10,7 @@ from tests import truth
 from tests.atlas.catalogs import catalog_of
 from tests.atlas.pipelines import delete, derive, reference
 from tests.cli.program import run, run_json
+from tests.rigs.atlas import eventually
 from tests.synthetic import datum, write, write_crawldb
 
 NEWS = truth.CRAWLS / "news-round4"
@@ -142,7 +143,7 @@ def test_an_import_that_stopped_half_way_gives_no_all_clear(cluster):
 
     with pytest.raises(KeyboardInterrupt):
         cluster.publish(catalog_of({"a.org": 1}), progress=stop)
-    assert "has not written everything" in run("impact", "a.org", code=3).stdout
+    assert eventually(lambda: "has not written everything" in run("impact", "a.org", code=3).stdout, True)
 
 
 def test_an_unread_segment_may_hold_the_site(cluster, tmp_path):

@@ -12,6 +12,7 @@ _ARTIFACTS = (
     "org.apache.hadoop:hadoop-mapreduce-client-jobclient:3.4.3",
     "org.apache.commons:commons-jexl3:3.6.0",
     "org.lz4:lz4-java:1.8.0",  # for the LZ4 codec alone
+    "org.apache.tika:tika-core:3.2.3",  # for making a Content
 )
 # By default a local job that ends at once is still waited on for seconds.
 _PROMPT_POLLING = (

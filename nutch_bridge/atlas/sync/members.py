@@ -23,7 +23,9 @@ _SLICE = 2000
 _STAGE = "Reading the crawl from Atlas"
 
 
-def read_crawl(client: Client, names: CrawlKeys, progress: Progress) -> tuple[Json, list[Json]] | None:
+def read_crawl(
+    client: Client, names: CrawlKeys, segment_names: Iterable[str], progress: Progress
+) -> tuple[Json, list[Json]] | None:
     """The crawl with its relationships, and without theirs its seedlist, segments, hosts and metrics."""
     is_large = False
     with missing_type_as_empty():
@@ -35,7 +37,7 @@ def read_crawl(client: Client, names: CrawlKeys, progress: Progress) -> tuple[Js
         return crawl, by_guid(client, neighbours(crawl, *MEMBER_ENDS), related=False, done=partial(progress, _STAGE))
     ends: Json = defaultdict(list)
     members: Json = {}
-    for end, far_end, entity in _candidates(client, names, progress):
+    for end, far_end, entity in _candidates(client, names, segment_names, progress):
         seen = _seen_from(crawl, entity, far_end)
         ends[end] += seen
         members |= {entity["guid"]: entity | {"relationshipAttributes": {}}} if any(map(is_live, seen)) else {}
@@ -44,12 +46,12 @@ def read_crawl(client: Client, names: CrawlKeys, progress: Progress) -> tuple[Js
     return crawl | {"relationshipAttributes": ends}, list(members.values())
 
 
-def segments_of(client: Client, names: CrawlKeys, crawl: Json, known: Iterable[str] = ()) -> list[Json]:
+def segments_of(client: Client, names: CrawlKeys, crawl: Json, known: Iterable[str]) -> list[Json]:
     """The crawl's live segments. Search lags behind writes, so the `known` ones are also read by name."""
     return [segment for segment in _segments(client, names, known) if crawl["guid"] in neighbours(segment, "crawl")]
 
 
-def _segments(client: Client, names: CrawlKeys, known: Iterable[str] = ()) -> list[Json]:
+def _segments(client: Client, names: CrawlKeys, known: Iterable[str]) -> list[Json]:
     headers = search(client, SEGMENT, where("qualifiedName", "startsWith", names.crawl_id))
     found = {header["attributes"]["qualifiedName"] for header in headers if short_name(header, names.cluster)}
     return named(client, SEGMENT, found.union(key.qualified_name for name in known for key in names.segment_keys(name)))
@@ -59,13 +61,15 @@ def _own_metrics(names: CrawlKeys) -> tuple[Json, Json]:
     return where("crawlId", "eq", names.crawl_id), where("clusterName", "eq", names.cluster)
 
 
-def _candidates(client: Client, names: CrawlKeys, progress: Progress) -> Iterator[tuple[str, str, Json]]:
+def _candidates(
+    client: Client, names: CrawlKeys, segment_names: Iterable[str], progress: Progress
+) -> Iterator[tuple[str, str, Json]]:
     """Each entity that may belong to the crawl, after the names of the relationship's two ends.
 
     Hosts are found through their metrics. Deleted metrics count too, since an edge is removed after them.
     """
     yield from (("seedlist", "crawl", found) for found in named(client, SEEDLIST, [names.seedlist.qualified_name]))
-    yield from (("segments", "crawl", segment) for segment in _segments(client, names))
+    yield from (("segments", "crawl", segment) for segment in _segments(client, names, segment_names))
     progress(_STAGE, 0, 1)
     guids, hosts = sorted({header["guid"] for header in history(client, METRICS, *_own_metrics(names))}), set[str]()
     for start in range(0, len(guids), _SLICE):

@@ -38,10 +38,10 @@ class Stored:
 Observed = dict[Key, Stored]
 
 
-def observe_crawl(client: Client, names: CrawlKeys, progress: Progress) -> Observed:
+def observe_crawl(client: Client, names: CrawlKeys, progress: Progress, segment_names: Iterable[str] = ()) -> Observed:
     """The crawl, if there is one, with its seedlist, segments, hosts, edges, metrics and own processes."""
     key = names.crawl
-    if not (found := read_crawl(client, names, progress)):
+    if not (found := read_crawl(client, names, segment_names, progress)):
         if key in client.denied:
             raise ForbiddenError(client.denied[key])
         return {}

@@ -95,7 +95,8 @@ def prepare(client: Client, request: Request, present: Types, new_types: Types) 
 def _observe(client: Client, request: Request, types: Types, present: Types) -> Observed:
     """Orphans take a search, so they are looked for only until an import has finished with this crawl entity."""
     names = request.names
-    observed = observe_crawl(client, names, request.progress) if CRAWL in present else {}
+    segment_names = request.catalog.segments["segment_name"].to_pylist()
+    observed = observe_crawl(client, names, request.progress, segment_names) if CRAWL in present else {}
     is_new = names.crawl not in observed
     if is_new or (
         "coverage" in attribute_names(types[CRAWL])

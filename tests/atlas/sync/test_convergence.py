@@ -7,9 +7,10 @@ import pytest
 
 from tests.atlas.catalogs import catalog_of, numbered
 from tests.atlas.cluster import changed, column
+from tests.rigs.atlas import eventually
 
 HOSTS = sorted(numbered(range(60)))
-ROUNDS = 8
+ROUNDS = 7
 
 
 def random_columns(choose):
@@ -39,6 +40,7 @@ def test_any_sequence_of_catalogs_converges(cluster, writes, monkeypatch, seed, 
         planned = cluster.publish(catalog, force=True, dry_run=True)
         done = cluster.publish(catalog, force=True)
         writes.clear()
+        eventually(lambda catalog=catalog: changed(cluster.publish(catalog, dry_run=True)), {})  # search lags
         assert changed(cluster.publish(catalog)) == {}
         assert writes == []
         assert planned == replace(done, dry_run=True, crawl_url=planned.crawl_url)

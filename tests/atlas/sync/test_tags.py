@@ -55,8 +55,7 @@ def test_it_reaches_a_crawl_whose_selection_left_the_site_out(cluster, key, adde
     cluster.publish(catalog, selection=selection)
     classify(cluster, *key)
     assert not is_classified(cluster, "news")
-    found = {"typeName": key[0], "classification": f"tag_{cluster.name}"}
-    assert eventually(lambda: "entities" in cluster.server.get("/search/basic", found), True)
+    assert eventually(lambda: bool(cluster.publish(catalog, selection=selection, dry_run=True).notes), True)
 
     assert "despite host selection" in cluster.publish(catalog, selection=selection).notes[0]
     assert eventually(lambda: is_classified(cluster, "news"), True)
