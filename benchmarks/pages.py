@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import contenders, table
 from benchmarks.crawldb import GENERATOR, Shape, generated
 from benchmarks.stopwatch import Command, Timing, timed, typical
+from nutch_bridge.nutch.segments import OUTPUTS
 from tests.rigs import nutch, programs
 from tests.rigs.cache import cached
 
@@ -17,8 +18,7 @@ _WRITER = GENERATOR.with_name("GenerateSegment.java")
 _LARGE, _SMALL = Shape(10_000_000, 100_000), Shape(1_000_000, 10_000)
 _SEGMENTS, _EVERY = 3, 75
 """Each segment has one of every 75 fetched URLs, which is 40,000 pages of the large crawl."""
-_PAGE_OUTPUTS = ("crawl_generate", "crawl_fetch", "content", "crawl_parse", "parse_data", "parse_text")
-_SKIP_FLAGS = ("-nogenerate", "-nofetch", "-nocontent", "-noparse", "-noparsedata", "-noparsetext")
+_TEXT_ONLY = ("-nogenerate", "-nofetch", "-nocontent", "-noparse", "-noparsedata")
 
 CASES = ("linkdb", "segment", "texts", "explain", "import", "query")
 DEFAULT_CASES = CASES
@@ -79,10 +79,17 @@ def _tasks(case: str, crawl: Path, bridge: Path, out: Path) -> list[tuple[str, l
     if case == "linkdb":
         return [("`readlinkdb -dump`", [[*readlinkdb, "-dump", out / "dump"]], [dump(crawl / "linkdb")])]
     if case == "segment":
-        ours: list[Command] = [dump(segments[0] / output) for output in _PAGE_OUTPUTS]
-        return [("`readseg -dump`, all six outputs", [[*readseg, "-dump", segments[0], out / "dump"]], ours)]
+        whole: list[Command] = [[*readseg, "-dump", segments[0], out / "dump"]]
+        return [
+            (
+                f"`readseg -dump`, all six outputs as {name}",
+                whole,
+                [dump(segments[0] / o, f"dump.{name}") for o in OUTPUTS],
+            )
+            for name in ("jsonl", "parquet")
+        ]
     if case == "texts":
-        theirs: list[Command] = [[*readseg, "-dump", segments[0], out / "dump", *_SKIP_FLAGS[:-1]]]
+        theirs: list[Command] = [[*readseg, "-dump", segments[0], out / "dump", *_TEXT_ONLY]]
         return [("`readseg -dump`, text only", theirs, [dump(segments[0] / "parse_text", "dump.parquet")])]
     if case == "import":
         offline: Command = [bridge, "import", "-c", "x", "-d", crawl, "--offline", "--catalog", out]

@@ -3,6 +3,7 @@
 `query` prints through this module, so it must not import numba.
 """
 
+import binascii
 import json
 from collections.abc import Iterator
 
@@ -84,6 +85,6 @@ def _hex(values: pa.BinaryArray) -> pa.StringArray:
     doubled = [
         valid,
         pa.py_buffer(2 * np.frombuffer(offsets, np.int32)),
-        pa.py_buffer(bytes(data or b"").hex().encode()),
+        pa.py_buffer(binascii.hexlify(data or b"")),
     ]
     return pa.Array.from_buffers(pa.string(), len(values), doubled, offset=values.offset)
