@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.records import Records
@@ -13,11 +12,8 @@ from nutch_bridge.nutch.segments import Segment
 from nutch_bridge.nutch.signals import Agents
 from nutch_bridge.progress import Progress
 from nutch_bridge.records.selection import Selection
-from nutch_bridge.records.sources import CLASSES, CrawlFiles, Source
+from nutch_bridge.records.sources import CrawlFiles, Source
 from nutch_bridge.records.streams import EVERYTHING, stream
-from nutch_bridge.records.tables import TABLES
-
-Row = dict[str, Any]
 
 
 @dataclass
@@ -69,11 +65,6 @@ class Evidence:
                 yield from stream([source], convert, selection, 1 if selection.urls else self.threads, done)
             except CrawlError as error:
                 self._failures[name].append(str(error))
-
-    def rows(self, name: str, *urls: str, only: Sequence[Source] | None = None) -> list[Row]:
-        """The records of some URLs, with the columns of `dump`."""
-        batches = self.read(name, TABLES[CLASSES[name]].convert, Selection(urls), only) if urls else ()
-        return [row for batch in batches for row in batch.to_pylist()]
 
     def _advance(self, name: str, source: Source, done: int, total: int) -> None:
         sources = self.sources(name)

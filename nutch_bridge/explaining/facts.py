@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nutch_bridge.explaining.evidence import Evidence, Row
+from nutch_bridge.explaining.evidence import Evidence
 from nutch_bridge.hadoop.records import Records
 from nutch_bridge.nutch import content, crawldatum, parsedata
 from nutch_bridge.nutch.normalizer import normalize
@@ -18,6 +18,8 @@ from nutch_bridge.records.metadata_json import PROTOCOL_STATUSES
 from nutch_bridge.records.selection import Selection
 from nutch_bridge.records.sources import Source
 from nutch_bridge.records.tables import TABLES
+
+type Row = dict[str, Any]
 
 _LAST_TIME = 253_402_300_799_999
 """In epoch milliseconds: the end of the year 9999, where Python's times end."""

@@ -51,15 +51,7 @@ class Page:
 
 
 def gather_page(evidence: Evidence, typed: str) -> Page:
-    normal = normalize(typed) or normalize(f"https://{typed}") or typed
-    records = {record.url: record for record in records_of(evidence, "crawldb", typed, normal)}
-    url = typed if typed in records else normal
-    record = records.get(url)
-    near = [] if record else records_of(evidence, "crawldb", url, *near_spellings(url))
-    if "://" not in typed and (
-        meant := [other for other in near if other.url.partition(":")[2] == url.partition(":")[2]]
-    ):
-        url, record, near = meant[0].url, meant[0], []
+    url, record, near = _look_up(evidence, typed)
     attempts = records_of(evidence, "crawl_fetch", url)
     parse = parse_of(evidence, url, attempts)
     is_seed = None if evidence.seeds is None else bool(evidence.seeds.find(pa.array([url]))[0] != ABSENT)
@@ -69,17 +61,13 @@ def gather_page(evidence: Evidence, typed: str) -> Page:
     path, inlinks = backtrack.search(with_path=not is_start), sorted(backtrack.inlinks)
     if not (record or attempts or inlinks) and evidence.may_scan:
         inlinks = sorted(set(links_in_bodies(evidence, url)))
-    unfetched = {segment.name for segment in evidence.segments() if segment.state == "generated"}
-    lists = [source for source in evidence.sources("crawl_generate") if source.segment_name in unfetched]
     target = (record.redirect if record else None) or (parse.redirect if parse else None)
     return Page(
         url=url,
         record=record,
         has_read_crawldb=evidence.has_read("crawldb"),
         attempts=attempts,
-        waiting_in=[
-            row["segment_name"] for row in evidence.rows("crawl_generate", url, only=lists if evidence.may_scan else [])
-        ],
+        waiting_in=_waiting_in(evidence, url) if evidence.may_scan else [],
         redirects=_redirects(evidence, url, target),
         duplicate_of=_original(evidence, record) if record and record.status == "db_duplicate" else None,
         parse=parse,
@@ -89,6 +77,23 @@ def gather_page(evidence: Evidence, typed: str) -> Page:
         path=[] if is_start else path,
         notes=_notes(evidence, len(inlinks)),
     )
+
+
+def _look_up(evidence: Evidence, typed: str) -> tuple[str, Record | None, list[Record]]:
+    """The URL that is meant and its record, or else the records of similar URLs. With no scheme, either will do."""
+    normal = normalize(typed)
+    meant = [normal] if normal else [normalize(f"{scheme}://{typed}") or typed for scheme in ("http", "https")]
+    found = records_of(evidence, "crawldb", typed, *meant, *near_spellings(meant[-1]))
+    records = {record.url: record for record in found}
+    if url := next((url for url in (typed, *meant) if url in records), None):
+        return url, records[url], []
+    return meant[-1], None, found
+
+
+def _waiting_in(evidence: Evidence, url: str) -> list[str]:
+    unfetched = {segment.name for segment in evidence.segments() if segment.state == "generated"}
+    lists = [source for source in evidence.sources("crawl_generate") if source.segment_name in unfetched]
+    return list(evidence.read("crawl_generate", lambda _, source: source.segment_name or "", Selection([url]), lists))
 
 
 def _redirects(evidence: Evidence, url: str, target: str | None) -> list[Hop]:

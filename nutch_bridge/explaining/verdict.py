@@ -39,12 +39,14 @@ def verdict(page: Page) -> str:
 
 def _indexability(page: Page, record: Record, fetch: Record | None) -> str:
     parse = page.parse
+    if parse and fetch and fetch.status == "fetch_success" and parse.segment_name < (fetch.segment_name or ""):
+        parse = None  # it is of an earlier copy
     if record.status == "db_duplicate":
         return f", but not indexable: it duplicates {page.duplicate_of or 'another page'}"
     if record.status == "db_parse_failed" or (parse and parse.status in ("failed", "notparsed")):
         return ", but not indexable: the parse failed"
     if not parse:
-        cause = "no parse of it was found" if fetch else "no segment that was read has it"
+        cause = "no parse of that copy was found" if fetch else "no segment that was read has it"
         return f". Whether it is indexable is unknown, because {cause}"
     if parse.status == "missing":
         return f", but not indexable: it was not parsed{f', because {parse.message}' if parse.message else ''}"

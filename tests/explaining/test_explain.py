@@ -137,6 +137,22 @@ def test_what_cannot_be_read_is_named_and_not_guessed(tmp_path):
     assert "does not exist" in run("explain", url, "-d", tmp_path / "typo", code=1).stderr
 
 
+def test_an_earlier_parse_does_not_vouch_for_a_later_copy(tmp_path):
+    url, segments = "http://a.org/", [tmp_path / f"segments/2027010{day}000000" for day in (1, 2)]
+    for segment in segments:
+        write_segment(segment, {url: NOW_MS}, [url])
+    assert explain(url, write_crawldb(tmp_path, {url: datum()})).verdict.endswith("and indexable.")
+    shutil.rmtree(segments[1] / "parse_data")
+    assert explain(url, tmp_path).verdict.endswith("unknown, because no parse of that copy was found.")
+
+
+def test_a_url_that_waits_on_a_fetch_list(tmp_path):
+    url = "http://a.org/"
+    write(tmp_path / "segments/20270101000000/crawl_generate/part-r-00000", sequence_file([(url, datum(1))]))
+    verdict = explain(url, write_crawldb(tmp_path, {url: datum(1)})).verdict
+    assert verdict == "Not fetched yet: it is on the fetch list of the segment 20270101000000."
+
+
 def test_a_host():
     host = explained("Docs.Example.com").host
     records = [record for record in truth.records("signals") if urlsplit(record["url"]).hostname == host.hostname]

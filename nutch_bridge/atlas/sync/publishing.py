@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 _MOST_PASSES = 6
 _LARGE_PLAN = 10_000
-_ENTITIES_A_SECOND, _EDGES_A_SECOND = 200, 60
+_ENTITIES_A_SECOND, _EDGES_A_SECOND = 150, 60
 """Roughly what a small Atlas on HBase takes."""
 
 

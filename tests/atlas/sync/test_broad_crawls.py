@@ -99,4 +99,4 @@ def test_a_large_crawl_is_never_read_with_its_relationships(cluster, monkeypatch
 def test_a_large_plan_says_its_size_and_time_before_it_is_written(cluster, caplog):
     with caplog.at_level(logging.INFO):
         cluster.publish(catalog_of({f"site{number}.org": 1 for number in range(8000)}), dry_run=True)
-    assert "The plan changes 24,001 entities and 8,000 edges, which takes about 2 min" in caplog.text
+    assert "The plan changes 24,001 entities and 8,000 edges, which takes about 3 min" in caplog.text
