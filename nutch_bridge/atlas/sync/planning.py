@@ -1,5 +1,6 @@
 """Works out what an import has to write: `diff(desired, observed)`. It writes nothing itself."""
 
+import time
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -50,7 +51,8 @@ class Request:
     dry_run: bool
     force: bool
     progress: Progress
-    deadline: float
+    seconds_to_write: float
+    """Reading does not count. It could use up the time in every round, and then no host would ever be written."""
 
 
 class Prepared(NamedTuple):
@@ -86,7 +88,8 @@ def prepare(client: Client, request: Request, present: Types, new_types: Types) 
         is_future = catalog.scanned_at > client.now + CLOCK_TOLERANCE  # such a stamp would bar every later import
         plan = _with_change_time(plan, names, client.now if is_future else catalog.scanned_at)
 
-    job = Job(plan, names, other_spellings | observed, types, client, request.progress, request.deadline)
+    deadline = time.monotonic() + request.seconds_to_write
+    job = Job(plan, names, other_spellings | observed, types, client, request.progress, deadline)
     refusal = "" if request.force else objection(catalog, names, plan, observed, leaving, client.now)
     notes += [*side_effects(job), *_model_notes(request, present | new_types, observed)]
     return Prepared(job, notes, [*unread, *undeclared(catalog, names, plan)], refusal)

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 from dataclasses import replace
 from datetime import timedelta
 
@@ -52,8 +51,8 @@ def publish(
         connection = Connection((connection,))
     wanted, seconds = model_types(model), math.inf if time_limit is None else time_limit.total_seconds()
     with connect(connection, to_write=not dry_run, progress=progress) as client:
-        names, deadline = CrawlKeys(catalog.crawl_id, cluster, client.stored_name), time.monotonic() + seconds
-        request = Request(catalog, names, selection, wanted, edge_metrics, dry_run, force, progress, deadline)
+        names = CrawlKeys(catalog.crawl_id, cluster, client.stored_name)
+        request = Request(catalog, names, selection, wanted, edge_metrics, dry_run, force, progress, seconds)
         present = server_types(client)
         try:
             return _sync(client, request, present, missing_types(present, wanted))

@@ -22,7 +22,7 @@ HOSTS = {f"site{number}.org": number for number in range(1, 41)}
 def out_of_time_after(monkeypatch):
     """Makes a progress function under which the time is up as soon as a stage has done one request."""
     clock = SimpleNamespace(now=0.0)
-    for module in ("rest.pacing", "sync.job", "sync.publishing"):
+    for module in ("rest.pacing", "sync.job", "sync.planning"):
         monkeypatch.setattr(f"nutch_bridge.atlas.{module}.time", SimpleNamespace(monotonic=lambda: clock.now))
 
     def progress_for(last_stage):
@@ -61,6 +61,11 @@ def test_a_time_limit_leaves_the_totals_and_the_largest_hosts_and_the_next_impor
     assert cluster.publish(catalog_of(HOSTS, segments=["1"])).undone == ()
     assert column(cluster.edges()) == column(cluster.metrics()) == HOSTS
     assert coverage(cluster)[1:] == (40, 0)
+
+
+def test_a_slow_read_of_atlas_does_not_use_up_the_time_limit(cluster, out_of_time_after):
+    assert cluster.publish(catalog_of({"a.org": 1}), **out_of_time_after("Looking up names in Atlas")).undone == ()
+    assert column(cluster.edges()) == {"a.org": 1}
 
 
 def test_under_a_time_limit_the_edge_that_is_most_wrong_goes_first(cluster, out_of_time_after):
