@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from filelock import FileLock
+
 from tests.rigs import programs
-from tests.rigs.cache import cached
+from tests.rigs.cache import ROOT, cached
 
 _POM = """<project>
   <modelVersion>4.0.0</modelVersion>
@@ -35,4 +37,5 @@ def classpath(*artifacts: str) -> str:
 
 def _mvn(folder: Path, *arguments: str) -> None:
     mvn = programs.find("mvn", "install Maven 3.10")
-    programs.run(mvn, "--batch-mode", "--quiet", *arguments, cwd=folder)
+    with FileLock(ROOT / "maven.lock"):  # the test processes share one local repository
+        programs.run(mvn, "--batch-mode", "--quiet", *arguments, cwd=folder)
