@@ -7,6 +7,8 @@ fit, a wrong host is the lesser harm than a leaked password.
 
 import re
 
+LONGEST_URL = 65_536
+
 _SCHEME = r"\s*(?:(?:https?|ftp):/+|(?:[a-z][\w+.-]*:)?//|file:)?"
 _QUERY = r"\?[\w-]+="
 

@@ -13,6 +13,7 @@ from tests.rigs.browser import running_browser
 from tests.rigs.hdfs import running_hdfs
 from tests.rigs.kdc import running_kdc
 from tests.rigs.programs import MissingPrerequisite
+from tests.rigs.search import running_opensearch, running_solr
 from tests.rigs.settings import user_settings
 
 # Numba reads this when it is imported. The suite's cache lasts between runs, and each venv has its own.
@@ -47,6 +48,18 @@ def hdfs():
     """A plain HDFS. `hdfs.upload(folder)` gives the URL of a new copy."""
     with running_hdfs() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="module")
+def solr():
+    with running_solr() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def opensearch():
+    with running_opensearch() as server:
+        yield server
 
 
 @pytest.fixture

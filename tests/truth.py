@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 CRAWLS = Path(__file__).parent / "crawls"
@@ -24,6 +25,10 @@ STATUS_COLUMNS = {
     "db_duplicate": ["duplicate_count"],
 }
 COUNT_COLUMNS = sorted({"url_count", *(name for names in STATUS_COLUMNS.values() for name in names)})
+
+
+def is_on(site, url):
+    return f".{urlsplit(url).hostname}".endswith(f".{site}")
 
 
 def zone(crawl):

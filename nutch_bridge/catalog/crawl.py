@@ -69,6 +69,8 @@ class CrawlCatalog:
     indexes: tuple[Index, ...] | None = None
     """Every index that the crawl feeds. None if no index was declared to this scan."""
     agent: Agent | None = None
+    nutch_conf: str | None = None
+    """The path of Nutch's conf directory."""
     breakdowns: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
     """URLs of the whole CrawlDb by `http_code`, `content_type` and `response_ms`; seeds by `seed_status`; pages in the
     segments by `language` and `unparsed_type`."""

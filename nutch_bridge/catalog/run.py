@@ -162,6 +162,7 @@ class Run:
                 totals=self.totals,
                 indexes=None if indexes is None else tuple(map(_index, indexes)),
                 agent=record["agent"] and Agent(**record["agent"]),
+                nutch_conf=record.get("nutch_conf"),
             )
 
     def updated(self, **facts: Any) -> Run:

@@ -19,6 +19,7 @@ from nutch_bridge.cli.commands import (
     removing,
     reporting,
     terms,
+    verifying,
 )
 from nutch_bridge.cli.groups import HelpByTopic
 from nutch_bridge.cli.output.destination import standard_streams
@@ -46,6 +47,7 @@ app.command("dump")(dumping.dump)
 app.command("remove")(removing.remove)
 app.command("lineage")(lineage.lineage)
 app.command("impact")(lineage.impact)
+app.command("verify-gone")(verifying.verify_gone)
 app.add_typer(terms.commands, name="terms")
 app.add_typer(model_commands, name="model")
 model_commands.command("show")(model.show_model)

@@ -28,6 +28,7 @@ CrawlId = Annotated[
     str,
     option(CRAWL, "Your name for the crawl. Keep it for every round.", "-c", "--crawl-id", "--crawlId", metavar="ID"),
 ]
+CrawlIds = Annotated[list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.")]
 Cluster = Annotated[
     str | None,
     option(
@@ -54,6 +55,15 @@ Seeds = Annotated[
 Segments = Annotated[
     str | None,
     option(CRAWL, "The directory of segments.", "-g", "--segments", metavar="PATH", show_default="beside the CrawlDb"),
+]
+HostDb = Annotated[
+    str | None, option(CRAWL, "The HostDB.", "-H", "--hostdb", metavar="PATH", show_default="beside the CrawlDb")
+]
+Indexes = Annotated[
+    list[str] | None, option(CRAWL, "An index that the crawl feeds. Repeatable.", "--index", metavar="NAME")
+]
+NutchConf = Annotated[
+    str | None, option(CRAWL, "Nutch's conf directory, which names the indexes and the agent.", metavar="DIR")
 ]
 HdfsClient = Annotated[
     Literal["auto", "native", "pydoop", "libhdfs"],
@@ -180,17 +190,11 @@ class Sync:
 class Scan:
     """What to read, and how. These are the keywords of `scan`."""
 
-    hostdb: Annotated[
-        str | None, option(CRAWL, "The HostDB.", "-H", "--hostdb", metavar="PATH", show_default="beside the CrawlDb")
-    ] = None
+    hostdb: HostDb = None
     seeds: Seeds = None
     segments: Segments = None
-    indexes: Annotated[
-        list[str] | None, option(CRAWL, "An index that the crawl feeds. Repeatable.", "--index", metavar="NAME")
-    ] = None
-    nutch_conf: Annotated[
-        str | None, option(CRAWL, "Nutch's conf directory, which names the indexes and the agent.", metavar="DIR")
-    ] = None
+    indexes: Indexes = None
+    nutch_conf: NutchConf = None
     with_bytes: Annotated[
         bool | None,
         option(

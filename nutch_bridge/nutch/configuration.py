@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 from nutch_bridge.hadoop.configuration import Configuration, ConfigurationError, read_configuration
@@ -39,7 +40,8 @@ class NutchConf:
             raise ConfigurationError(f"{name} in {self.folder} is not a regular expression: {error}") from error
 
 
-def read_conf(folder: Path) -> NutchConf:
+def read_conf(path: str | PathLike[str]) -> NutchConf:
+    folder = Path(path).expanduser().absolute()
     try:
         present = {entry.name for entry in folder.iterdir()}
     except OSError as error:

@@ -43,10 +43,15 @@ def host_runs(records: Records) -> HostRuns:
 
 def hosts_of(urls: pa.StringArray) -> pa.StringArray:
     """The host of each URL; empty if it has none."""
+    return host_runs(as_keys(urls)).of_each_record()
+
+
+def as_keys(urls: pa.StringArray) -> Records:
+    """Records that have these keys and no values."""
     text, offsets = layout_of(urls)
     spans = scratch(len(urls), SPAN)
     spans["key_start"], spans["key_end"] = offsets[:-1], offsets[1:]
-    return host_runs(Records("", 0, text, text, spans)).of_each_record()
+    return Records("", 0, text, text, spans)
 
 
 def host_names(raw: pa.BinaryArray) -> pa.StringArray:

@@ -5,7 +5,7 @@ The file also holds passwords, so each writer's function below picks the paramet
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
 
@@ -32,25 +32,46 @@ class Target:
     """Each field of Nutch's document, with a field of the index that it goes to."""
 
 
+@dataclass(frozen=True)
+class Writer:
+    """A writer whose plugin is on."""
+
+    plugin: str
+    kind: str
+    places: _Places
+    element: Element = field(repr=False)
+    parameters: _Parameters = field(repr=False)
+    """With the passwords."""
+
+
 def read_targets(conf: NutchConf, file: Path) -> tuple[list[Target], list[str]]:
-    """The targets of the writers whose plugins are on, and notes on the writers whose index is unknown."""
-    targets, notes = [], []
-    writers = {writer.get("id", ""): writer for writer in read_xml(file, "writers").iter("writer")}
-    for writer_id, writer in writers.items():
-        java_class = writer.get("class", "")
+    """The targets of the active writers, and notes on the writers whose index is unknown."""
+    writers, doubts = read_writers(conf, file)
+    targets = []
+    for writer in writers:
+        only = writer.parameters.get("fields", "id,title,content") if writer.kind == "CSV" else None
+        columns = _columns(conf, writer.element, only)
+        targets += [Target(name, writer.kind, place, columns) for name, place in writer.places]
+    return targets, [f"{doubt}. If it is on, declare its index with --index." for doubt in doubts]
+
+
+def read_writers(conf: NutchConf, file: Path) -> tuple[list[Writer], list[str]]:
+    """Also a sentence for each writer whose index is unknown."""
+    writers, doubts = [], []
+    for writer_id, element in {each.get("id", ""): each for each in read_xml(file, "writers").iter("writer")}.items():
+        java_class = element.get("class", "")
         if known := _WRITERS.get(java_class.removeprefix("org.apache.nutch.indexwriter.")):
             plugin, kind, places_of = known
             if not conf.has_plugin(plugin):
                 continue
-            parameters = _parameters(writer)
-            columns = _columns(conf, writer, parameters.get("fields", "id,title,content") if kind == "CSV" else None)
-            found = [Target(name, kind, place, columns) for name, place in places_of(parameters) if name]
-            targets += found
-            if not found:
-                notes.append(f"The {kind} writer {writer_id} names no index. Declare it with --index.")
+            parameters = _parameters(element)
+            if places := [(name, place) for name, place in places_of(parameters) if name]:
+                writers.append(Writer(plugin, kind, places, element, parameters))
+            else:
+                doubts.append(f"The {kind} writer {writer_id} names no index")
         elif "atlas" not in java_class.lower():  # Nutch's Atlas writer feeds no index of its own
-            notes.append(f"The writer {writer_id} is not one of Nutch's. If it is on, declare its index with --index.")
-    return targets, notes
+            doubts.append(f"The writer {writer_id} is not one of Nutch's")
+    return writers, doubts
 
 
 def _parameters(writer: Element) -> _Parameters:
@@ -65,7 +86,7 @@ def _columns(conf: NutchConf, writer: Element, only: str | None) -> tuple[tuple[
     def rules(action: str) -> dict[str, str]:
         return {rule.get("source", ""): rule.get("dest", "") for rule in writer.iterfind(f"mapping/{action}/field")}
 
-    origins = {field: {field} for field in _document_fields(conf)}
+    origins = {name: {name} for name in _document_fields(conf)}
     for source, destinations in rules("copy").items():
         for destination in destinations.split(",") if source in origins else ():
             origins.setdefault(destination, set()).update(origins[source])
@@ -74,8 +95,8 @@ def _columns(conf: NutchConf, writer: Element, only: str | None) -> tuple[tuple[
             origins.setdefault(destination, set()).update(moved)
     kept = origins.keys() - rules("remove").keys() - {""}
     if only is not None:
-        kept &= {field.strip() for field in only.split(",")}
-    return tuple(sorted((origin, field) for field in kept for origin in origins[field]))
+        kept &= {name.strip() for name in only.split(",")}
+    return tuple(sorted((origin, name) for name in kept for origin in origins[name]))
 
 
 def _document_fields(conf: NutchConf) -> Iterator[str]:

@@ -8,7 +8,7 @@ from nutch_bridge.hadoop.mapfile import Part, find_parts, is_output
 from nutch_bridge.hadoop.sequencefile import header_of
 from nutch_bridge.nutch import content, crawldatum, hostdatum, links, parsedata, parsetext
 
-_GENERATIONS = ("current", "old")
+GENERATIONS = ("current", "old")
 _KINDS = {
     crawldatum.CLASS: "a CrawlDb",
     hostdatum.CLASS: "a HostDB",
@@ -41,7 +41,7 @@ class Database:
 
 def crawl_directory(given: Location) -> Location | None:
     """The directory that holds `crawldb`, `hostdb` and `segments`, from any spelling of the CrawlDb's path."""
-    if given.name in _GENERATIONS and not (given / "crawldb").exists():
+    if given.name in GENERATIONS and not (given / "crawldb").exists():
         return given.parent.parent
     top = listing(given, deep=False)
     if isinstance(top, File):

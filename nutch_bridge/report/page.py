@@ -1,23 +1,14 @@
 """Gathers what the templates need from a run and from earlier runs, and renders the page."""
 
-import shlex
-from base64 import b64encode
-from hashlib import sha256
-from importlib.resources import files
-from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from nutch_bridge.catalog.comparison import compare, sites_with_urls
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SIGNAL_METRICS
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import CatalogError
-from nutch_bridge.report import breakdowns, charts, formats, rankings
-from nutch_bridge.report.hosts import host_table, script_json
+from nutch_bridge.report import breakdowns, rankings
+from nutch_bridge.report.hosts import host_table
+from nutch_bridge.report.rendering import fill
 from nutch_bridge.report.trouble import find_troubles, with_rule_counts
-from nutch_bridge.wording import counted
 
 
 def render(store: Store, run: Run) -> str:
@@ -37,9 +28,8 @@ def render(store: Store, run: Run) -> str:
     lists = [*worst.values(), *largest_hosts.values(), *(first for first, _ in changed.values())]
     named = [name for listed in lists for name in listed["hostname"].to_pylist()]
     named += rankings.seed_hosts(catalog.troubled_seeds, hosts)
-    style, script = _asset("report.css"), _asset("hosts.js")
-    template = _environment().get_template("page.html")
-    return template.render(
+    return fill(
+        "page.html",
         catalog=catalog,
         totals=catalog.totals | sites_with_urls(run),
         inexact={metric.name for metric in CRAWL_METRICS if not catalog.coverage.is_exact(metric)},
@@ -57,36 +47,4 @@ def render(store: Store, run: Run) -> str:
         signal_hosts={metric.name: breakdowns.by_host(hosts, metric.name) for metric in SIGNAL_METRICS},
         largest_domains=rankings.largest(catalog.domains),
         table=host_table(hosts, named, troubles),
-        style=style,
-        script=script,
-        policy=f"default-src 'none'; style-src {_policy_hash(style)}; script-src {_policy_hash(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
     )
-
-
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("nutch_bridge.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=_visible,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    formatters = ("number", "abbreviated", "change", "size", "share", "moment", "duration")
-    environment.filters |= {name: getattr(formats, name) for name in formatters}
-    environment.filters |= {"counted": counted, "script_json": script_json, "shell": shlex.quote}
-    environment.globals.update(charts=charts, breakdowns=breakdowns)
-    return environment
-
-
-def _visible(value: Any) -> Any:
-    return formats.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _asset(name: str) -> Markup:
-    return Markup(files("nutch_bridge.report").joinpath("templates", name).read_text("utf-8"))
-
-
-def _policy_hash(text: str) -> str:
-    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from nutch_bridge.catalog.crawl import Agent, CrawlCatalog, Index, check_name
-from nutch_bridge.hadoop.configuration import Configuration
 from nutch_bridge.hadoop.fs.location import StrPath
-from nutch_bridge.nutch.configuration import read_conf
+from nutch_bridge.nutch.configuration import NutchConf, read_conf
 from nutch_bridge.nutch.index_writers import Target, read_targets
 from nutch_bridge.urls import without_secrets
 
@@ -16,15 +14,17 @@ from nutch_bridge.urls import without_secrets
 class Declarations:
     indexes: tuple[Index, ...] | None
     agent: Agent | None
+    nutch_conf: str | None
     notes: tuple[str, ...]
 
     def added_to(self, catalog: CrawlCatalog) -> CrawlCatalog:
-        return replace(catalog, indexes=self.indexes, agent=self.agent, notes=catalog.notes + self.notes)
+        notes = catalog.notes + self.notes
+        return replace(catalog, indexes=self.indexes, agent=self.agent, nutch_conf=self.nutch_conf, notes=notes)
 
 
 def declare(index_names: Iterable[str], nutch_conf: StrPath | None) -> Declarations:
     indexes = {name: Index(name) for name in ([index_names] if isinstance(index_names, str) else index_names)}
-    conf = None if nutch_conf is None else read_conf(Path(nutch_conf).expanduser().absolute())
+    conf = None if nutch_conf is None else read_conf(nutch_conf)
     writers_file, notes = conf and conf.writers_file, list[str]()
     if conf and writers_file:
         targets, notes = read_targets(conf, writers_file)
@@ -36,7 +36,7 @@ def declare(index_names: Iterable[str], nutch_conf: StrPath | None) -> Declarati
     for name in indexes:
         check_name("index name", name)
     declared = tuple(indexes[name] for name in sorted(indexes)) if indexes or writers_file else None
-    return Declarations(declared, _agent(conf.properties) if conf else None, tuple(notes))
+    return Declarations(declared, _agent(conf) if conf else None, str(conf.folder) if conf else None, tuple(notes))
 
 
 def _index(targets: list[Target]) -> Index:
@@ -49,11 +49,11 @@ def _index(targets: list[Target]) -> Index:
     )
 
 
-def _agent(properties: Configuration) -> Agent:
+def _agent(conf: NutchConf) -> Agent:
     """No other property is copied into the catalog. Up to Nutch 1.18, the allowlist is named whitelist."""
 
     def text(name: str) -> str:
-        return " ".join(properties.get(name).split())
+        return " ".join(conf.properties.get(name).split())
 
     return Agent(
         name=text("http.agent.name") or None,

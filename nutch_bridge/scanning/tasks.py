@@ -110,9 +110,10 @@ def _summarize(task: Task) -> Summary:
 
 
 def run_on_threads(tasks: Sequence[Task], threads: int | None = None) -> Iterator[Outcome]:
-    """Run tasks on every core that the process may use.
+    return map_in_order(run_task, tasks, threads_for(tasks, threads))
 
-    A remote store gets more threads than cores, so that some decode while others wait for their bytes.
-    """
+
+def threads_for(tasks: Sequence[Task], threads: int | None) -> int:
+    """One for each core, unless given. A remote store gets more, so that some decode while others wait for bytes."""
     is_remote = any(task.part.data.location.backend.is_remote for task in tasks)
-    return map_in_order(run_task, tasks, threads or cores() + (_WAITING_THREADS if is_remote else 0))
+    return threads or cores() + (_WAITING_THREADS if is_remote else 0)

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nutch_bridge.errors import UsageError
+from nutch_bridge.textfiles import text_of
 
 STATUSES = {"ACCEPTED": "ACTIVE", "SUGGESTED": "DRAFT", "REJECTED": "OBSOLETE"}
 """Each status in the file, and what it becomes in Atlas."""
 
 _REQUIRED = ("term", "glossary", "target", "status")
 _LONGEST = {"term": 200, "glossary": 200, "prefix": 200, "target": 600, "description": 8000}
-_LARGEST_FILE = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Fault(NamedTuple):
 
 def read_terms(path: Path) -> tuple[list[Row], list[Fault]]:
     """The good rows, and what is wrong with each of the others."""
-    text = _text_of(path)
+    text = text_of(path)
     for delimiter in ",;\t":
         records = _records(text, delimiter)
         with suppress(csv.Error):  # with the wrong delimiter, quotes stand in wrong places
@@ -61,19 +61,6 @@ def name_faults(what: str, name: str) -> list[str]:
     if barred := re.search(r"[.@<>\x00-\x1f]", name):
         return [f"the {what} {name!r} has {barred[0]!r}, which Atlas does not allow in a name"]
     return []
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-        if len(data) > _LARGEST_FILE:
-            raise UsageError(f"{path} is larger than the limit of {_LARGEST_FILE // 10**6} MB")
-        return data.decode("utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}") from error
-    except UnicodeError:
-        raise UsageError(f'{path} is not UTF-8 text. In a spreadsheet, save it as "CSV UTF-8"') from None
 
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

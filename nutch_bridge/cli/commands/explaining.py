@@ -22,9 +22,8 @@ def explain(
     ] = None,
     seeds: options.Seeds = None,
     segments: options.Segments = None,
-    nutch_conf: Annotated[
-        str | None, Option(metavar="DIR", help="Nutch's conf directory, which names the agent.")
-    ] = None,
+    nutch_conf: options.NutchConf = None,
+    with_indexes: Annotated[bool, Option("--ask-indexes", help="Also ask each index whether it has the page.")] = False,
     may_scan: Annotated[
         bool,
         Option(
@@ -43,12 +42,15 @@ def explain(
     with terminal(as_json, verbose=verbose) as user:
         if bool(crawldb) == bool(crawl_id):
             raise UsageError("name the crawl with one of -d and -c")
-        known = _last_import(Settings(cluster_name=cluster, catalog=catalog), crawl_id) if crawl_id else {}
+        known = (
+            _last_import(Settings(cluster_name=cluster, catalog=catalog), crawl_id, with_indexes) if crawl_id else {}
+        )
         given: dict[str, Any] = {"path": crawldb, "seeds": seeds, "segments": segments, "nutch_conf": nutch_conf}
         found = explainer.explain(
             subject,
             **known | {name: value for name, value in given.items() if value},
             may_scan=may_scan,
+            with_indexes=with_indexes,
             hdfs_client=hdfs_client,
             s3_endpoint=s3_endpoint,
             threads=threads,
@@ -57,14 +59,15 @@ def explain(
         user.finish(asdict(found) if as_json else None, lambda: explanation_summary(found), found.unread)
 
 
-def _last_import(settings: Settings, crawl_id: str) -> dict[str, Any]:
+def _last_import(settings: Settings, crawl_id: str, with_indexes: bool) -> dict[str, Any]:
     crawl = settings.store.latest(crawl_id).load(tables=())
     if not crawl.sources.crawldb:
         raise CatalogError(f"the newest run of {crawl_id!r} read no CrawlDb. Name the crawl directory with -d")
-    agents = agents_of(crawl.agent.name, crawl.agent.robots_agents) if crawl.agent else None
     return {
         "path": crawl.sources.crawldb,
         "seeds": crawl.sources.seeds,
         "segments": crawl.sources.segments,
-        "agents": agents,
+        "agents": agents_of(crawl.agent.name, crawl.agent.robots_agents) if crawl.agent else None,
+        "nutch_conf": crawl.nutch_conf if with_indexes else None,
+        "indexes": crawl.indexes or (),
     }

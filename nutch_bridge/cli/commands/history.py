@@ -17,11 +17,9 @@ lazy from nutch_bridge.cli.output.history import comparison_facts, comparison_su
 lazy from nutch_bridge.records.sources import CrawlFiles
 lazy from nutch_bridge.records.sql_tables import reading_tables
 
-CrawlIds = Annotated[list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.")]
-
 
 def runs(
-    crawl_ids: CrawlIds = None,
+    crawl_ids: options.CrawlIds = None,
     limit: Annotated[int, Option(min=1, metavar="N", help="How many runs to list for each crawl.")] = 10,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
@@ -71,7 +69,7 @@ def diff(
 
 def query(
     sql: Annotated[str, Argument(metavar="SQL", help="A query in DuckDB's SQL, such as: describe hosts")],
-    crawl_ids: CrawlIds = None,
+    crawl_ids: options.CrawlIds = None,
     history: Annotated[bool, Option("--history", help="Include the older runs that still have tables.")] = False,
     crawldb: Annotated[
         str | None, Option("-d", "--crawldb", metavar="PATH", help="A crawl directory, whose files become tables too.")

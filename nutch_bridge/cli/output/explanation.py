@@ -15,11 +15,13 @@ from nutch_bridge.explaining.page import Page
 from nutch_bridge.wording import counted
 
 _MOST_ROWS = 10
+_ANSWERS = {True: "yes", False: "no", None: "unknown"}
 
 
 def explanation_summary(found: Explanation) -> Iterator[RenderableType]:
     yield heading(found.verdict)
     yield from _page(found.page) if found.page else ()
+    yield from _section(["Index", "Has the page"], [(name, _ANSWERS[has]) for name, has in found.indexes.items()])
     yield from _host(found.host) if found.host else ()
     yield from (labelled("Not read", reason) for reason in found.unread)
 

@@ -19,7 +19,7 @@ from nutch_bridge.errors import BridgeError, UsageError
 from nutch_bridge.progress import Progress, no_progress
 from nutch_bridge.wording import duration, plain
 
-FAILED, WRONG_USAGE, PARTIAL, INTERRUPTED = 1, 2, 3, 130
+FAILED, WRONG_USAGE, PARTIAL, BAD_NEWS, INTERRUPTED = 1, 2, 3, 4, 130
 _SECONDS_BETWEEN_LINES = 60
 
 log = logging.getLogger("nutch_bridge")
@@ -32,19 +32,26 @@ class Terminal:
     progress: Progress = no_progress
     _bars: ExitStack = field(default_factory=ExitStack)
 
-    def finish(self, facts: Any, text: Callable[[], Iterable[RenderableType]], undone: Sequence[str] = ()) -> None:
-        """Print the result, and exit with 3 if anything was left undone."""
+    def finish(
+        self,
+        facts: Any,
+        text: Callable[[], Iterable[RenderableType]],
+        undone: Sequence[str] = (),
+        *,
+        is_bad: bool = False,
+    ) -> None:
+        """Print the result. Exit with 4 if it is bad news, or else with 3 if anything was left undone."""
         self._bars.close()
         try:
             if self.as_json:
-                typer.echo(json.dumps(facts, indent=2, default=lambda value: value.isoformat()))
+                typer.echo(as_json_text(facts))
             elif not self.quiet:
                 _print(text(), sys.stdout)
         finally:  # stdout may be closed
             for reason in undone:
                 log.warning("left undone: %s", reason)
-        if undone:
-            raise typer.Exit(PARTIAL)
+        if undone or is_bad:
+            raise typer.Exit(BAD_NEWS if is_bad else PARTIAL)
 
     def also_tell(self, listener: Progress) -> None:
         """Pass progress on to another listener too."""
@@ -59,6 +66,10 @@ class Terminal:
     def tell(self, text: Iterable[RenderableType]) -> None:
         """Print something that is not the result."""
         _print(text, sys.stderr)
+
+
+def as_json_text(facts: Any) -> str:
+    return json.dumps(facts, indent=2, default=lambda value: value.isoformat())
 
 
 def _print(text: Iterable[RenderableType], stream: TextIO) -> None:

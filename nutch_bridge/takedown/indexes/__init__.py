@@ -1,0 +1,1 @@
+"""Asks search servers what they hold. Nothing here changes an index."""
