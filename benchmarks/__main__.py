@@ -1,7 +1,7 @@
 import argparse
 import os
 
-from benchmarks import commands, pages, publish, scan, shapes, storage, tools
+from benchmarks import commands, pages, publish, scan, shapes, storage, takedown, tools
 from tests.rigs.settings import user_settings
 
 BENCHMARKS = {
@@ -9,6 +9,7 @@ BENCHMARKS = {
     "shapes": shapes,
     "tools": tools,
     "pages": pages,
+    "takedown": takedown,
     "commands": commands,
     "publish": publish,
     "storage": storage,

@@ -15,7 +15,7 @@ from tests.rigs import nutch, programs
 from tests.rigs.cache import cached
 
 _WRITER = GENERATOR.with_name("GenerateSegment.java")
-_LARGE, _SMALL = Shape(10_000_000, 100_000), Shape(1_000_000, 10_000)
+LARGE, _SMALL = Shape(10_000_000, 100_000), Shape(1_000_000, 10_000)
 _SEGMENTS, _EVERY = 3, 75
 """Each segment has one of every 75 fetched URLs, which is 40,000 pages of the large crawl."""
 _TEXT_ONLY = ("-nogenerate", "-nofetch", "-nocontent", "-noparse", "-noparsedata")
@@ -26,7 +26,7 @@ DEFAULT_RUNS = 1
 
 
 def run(cases: Sequence[str], runs: int) -> None:
-    large, small, bridge = crawl_of(_LARGE), crawl_of(_SMALL), contenders.nutch_bridge()
+    large, small, bridge = crawl_of(LARGE), crawl_of(_SMALL), contenders.nutch_bridge()
     table.print_head(runs, "Task", *table.COMPARISON)
     for case in cases:
         with TemporaryDirectory(dir=large.parent) as folder:

@@ -1,16 +1,18 @@
 """What a takedown request touches: the crawls that hold a site, and all that was made from them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.keys import CRAWL, DATASET, DOMAIN, HOST, INDEX, METRICS, CrawlKeys
-from nutch_bridge.atlas.lineage import Node, walk
+from nutch_bridge.atlas.former import FormerHolding, declared_index, former_holdings, with_downstream
+from nutch_bridge.atlas.keys import CRAWL, DOMAIN, HOST, METRICS, CrawlKeys
+from nutch_bridge.atlas.lineage import Node
 from nutch_bridge.atlas.rest.client import Client, Json
 from nutch_bridge.atlas.rest.connecting import connect
-from nutch_bridge.atlas.rest.graph import by_guid, linked, named
+from nutch_bridge.atlas.rest.graph import by_guid, entries, linked, named
 from nutch_bridge.atlas.rest.search import search, short_name, where
 from nutch_bridge.atlas.sync.desired import UNFINISHED, epoch_ms, from_epoch_ms
 from nutch_bridge.atlas.sync.members import segments_of
@@ -22,6 +24,7 @@ from nutch_bridge.wording import counted
 
 @dataclass(frozen=True)
 class CrawlImpact:
+    crawl_id: str
     crawl: Node
     """Its `guid` is empty if only the local catalog has it. The same goes for an index among the `datasets`."""
     hosts: list[HeldHost]
@@ -38,6 +41,8 @@ class Impact:
     cluster: str
     crawls: list[CrawlImpact]
     """Those that are known to hold the site."""
+    formerly_held: list[FormerHolding]
+    """The crawls that held it earlier, or fed datasets that they no longer do. No dataset of `crawls` is repeated."""
     searched: dict[str, datetime | None]
     """Every crawl that was looked at, with the time of the scan that the answer rests on."""
     as_of: datetime | None
@@ -54,7 +59,7 @@ def impact(site: str, connection: Connection, *, cluster: str = "primary", store
     crawls, searched = [], {}
     with connect(connection) as client:
         client.require("impact")
-        published = _published_hosts(client, spellings(site), cluster)
+        published, unlinked = _published_hosts(client, spellings(site), cluster)
         listed = filter(None, (short_name(header, cluster) for header in search(client, CRAWL)))
         for crawl_id in sorted({*listed, *published, *local}):
             names = CrawlKeys(crawl_id, cluster)
@@ -65,12 +70,23 @@ def impact(site: str, connection: Connection, *, cluster: str = "primary", store
                 unseen += [f"{crawl_id}: {reason}" for reason in dict.fromkeys(view.blind_spots())]
                 if hosts := view.hosts():
                     crawl, datasets = view.downstream(client)
-                    crawls.append(CrawlImpact(crawl, hosts, view.segments(), datasets, view.as_of))
+                    crawls.append(CrawlImpact(crawl_id, crawl, hosts, view.segments(), datasets, view.as_of))
+        former = [_beyond(crawls, holding) for holding in former_holdings(client, site, cluster, unlinked, local)]
         unseen += dict.fromkeys(client.denied.values())
-    if not searched:
+    if not (searched or former):
         unseen.append(f"Neither Atlas nor the local catalog has any crawl in the cluster {cluster}. Check --cluster")
     times = [time for time in searched.values() if time]
-    return Impact(site, cluster, crawls, searched, min(times) if times and all(searched.values()) else None, unseen)
+    as_of = min(times) if times and all(searched.values()) else None
+    return Impact(site, cluster, crawls, list(filter(None, former)), searched, as_of, unseen)
+
+
+def _beyond(crawls: list[CrawlImpact], former: FormerHolding) -> FormerHolding | None:
+    """What a former holding adds to the present one."""
+    present = next((crawl for crawl in crawls if crawl.crawl_id == former.crawl_id), None)
+    if not present:
+        return former
+    datasets = [dataset for dataset in former.datasets if dataset not in present.datasets]
+    return replace(former, datasets=datasets) if datasets else None
 
 
 @dataclass(frozen=True)
@@ -141,9 +157,8 @@ class _View:
             suspect = [segment for segment in segments if segment["attributes"]["segmentName"] not in clear]
             crawl = Node.of(self.entity)
             starts = [crawl, *map(Node.of, suspect)]
-        indexes = [self._index(client, name) for name in self.current.indexes] if self.current else []
-        reached = [step.far for step in walk(client, starts + [node for node in indexes if node.guid], "downstream")]
-        return crawl, [node for node in dict.fromkeys(indexes + reached) if not node.is_process and node not in starts]
+        indexes = (declared_index(client, self.names, name) for name in (self.current.indexes if self.current else ()))
+        return crawl, with_downstream(client, indexes, starts)
 
     def _unread(self) -> list[str]:
         in_atlas = (self.stored.get("unreadParts") or "").splitlines()
@@ -151,28 +166,25 @@ class _View:
             return in_atlas
         return self.current.unread + (in_atlas if self.current.is_published else [])
 
-    def _index(self, client: Client, name: str) -> Node:
-        """A declared index, which an import with `--offline` has not put in Atlas."""
-        qualified_name = self.names.dataset(name).qualified_name
-        found = [e for kind in (INDEX, DATASET) for e in named(client, kind, [qualified_name], related=False)]
-        indexes = [Node.of(entity) for entity in found if entity["typeName"] in (INDEX, DATASET)]
-        return indexes[0] if indexes else Node(name, INDEX, qualified_name, guid="")
 
-
-def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, dict[str, HeldHost]]:
-    """By crawl id and host name."""
+def _published_hosts(
+    client: Client, site: set[str], cluster: str
+) -> tuple[dict[str, dict[str, HeldHost]], dict[str, set[str]]]:
+    """By crawl id: the site's hosts that the crawl is linked to, by name, and those that it no longer is."""
     # A host's domain is usually at or above the site. Under a public suffix or an unlisted one, it is below.
     below = search(client, DOMAIN, *(where("name", "endsWith", f".{name}") for name in site))
     domains = {*(ending for name in site for ending in endings(name)), *(short_name(h, cluster) for h in below)}
     found = named(client, DOMAIN, (f"{domain}@{cluster}" for domain in domains if domain))
     hostnames = site | under((entry["displayText"] for domain in found for entry in linked(domain, "hosts")), site)
+    hosts = named(client, HOST, (f"{name}@{cluster}" for name in hostnames))
+    ever = {(edge["guid"], host["attributes"]["hostname"]) for host in hosts for edge in entries(host, "crawls")}
     edges = {
         (edge["guid"], host["attributes"]["hostname"]): edge.get("relationshipAttributes", {}).get("attributes", {})
-        for host in named(client, HOST, (f"{name}@{cluster}" for name in hostnames))
+        for host in hosts
         for edge in linked(host, "crawls")
     }
     # An edge has only the crawl's name, which people can change.
-    crawls = by_guid(client, (guid for guid, _ in edges), related=False)
+    crawls = by_guid(client, (guid for guid, _ in ever), related=False)
     crawl_ids = {crawl["guid"]: crawl["attributes"]["crawlId"] for crawl in crawls}
     edges = {(guid, hostname): edge for (guid, hostname), edge in edges.items() if guid in crawl_ids}
     # After --no-edge-metrics the numbers are on the metrics entities alone.
@@ -183,10 +195,14 @@ def _published_hosts(client: Client, site: set[str], cluster: str) -> dict[str, 
     )
     measured = (entity["attributes"] for entity in named(client, METRICS, bare, related=False))
     metrics = {(values["crawlId"], values["hostname"]): values for values in measured}
-    held: dict[str, dict[str, HeldHost]] = {crawl_id: {} for crawl_id in crawl_ids.values()}
+    held: dict[str, dict[str, HeldHost]] = defaultdict(dict)
     for (guid, hostname), edge in edges.items():
         held[crawl_ids[guid]][hostname] = _held_host(hostname, edge | metrics.get((crawl_ids[guid], hostname), {}))
-    return held
+    unlinked = defaultdict(set)
+    for guid, hostname in ever:
+        if (crawl_id := crawl_ids.get(guid)) and hostname not in held.get(crawl_id, ()):
+            unlinked[crawl_id].add(hostname)
+    return held, unlinked
 
 
 def _held_host(hostname: str, values: Json) -> HeldHost:

@@ -15,6 +15,7 @@ HOST = "nutch_host"
 EDGE = "nutch_crawl_hosts"
 METRICS = "nutch_host_metrics"
 INDEX = "nutch_index"
+FORMER_HOLDING = "nutch_former_holding"
 DATASET = "DataSet"
 """Atlas's own type, which is what an index has in the standard model."""
 INJECT_PROCESS = "nutch_inject_process"
@@ -108,8 +109,12 @@ class CrawlKeys:
 
     def owns_process(self, key: Key) -> bool:
         """Whether a process is one that the bridge made for this crawl."""
-        index_name = key.qualified_name.removesuffix(f"@{self.cluster}").rpartition("/")[2]
-        return key in (self.inject_process, self.index_process(unquote(index_name)))
+        return key == self.inject_process or (key.type == INDEX_PROCESS and bool(self.index_of(key.qualified_name)))
+
+    def index_of(self, qualified_name: str) -> str | None:
+        """The index that a process of this name declares. None if the bridge did not make it for this crawl."""
+        name = unquote(qualified_name.removesuffix(f"@{self.cluster}").rpartition("/")[2])
+        return name if qualified_name == self.index_process(name).qualified_name else None
 
     def _key(self, type_name: str, name: str) -> Key:
         return Key(type_name, f"{self.stored_name(name)}@{self.cluster}")

@@ -1,6 +1,7 @@
 """The bridge's typedefs, and how they are merged into a server's."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ _FILES = {
     "standard": ("7010-nutch_model.json",),
     "extended": ("7010-nutch_model.json", "7020-nutch_extensions.json"),
 }
+_SCHEMA_OPTION = "schemaAttributes"
 _TYPE_EXISTS = "ATLAS-409-00-001"
 
 
@@ -114,17 +116,25 @@ def _parts(typedef: Typedef) -> list[str]:
     return [
         *(f"supertype {name}" for name in typedef.get("superTypes", [])),
         *(f"option {name}" for name in typedef.get("options", {})),
+        *(f"Schema column {name}" for name in _schema_columns(typedef)),
         *attribute_names(typedef),
     ]
+
+
+def _schema_columns(typedef: Typedef) -> list[str]:
+    """The attributes that the UI shows in a Schema tab. The option is a JSON list."""
+    return re.findall(r'"(\w+)"', typedef.get("options", {}).get(_SCHEMA_OPTION, ""))
 
 
 def _merge(base: Typedef, addition: Typedef) -> Typedef:
     """Only adds to `base`. Where both define something, `base` wins."""
     known = attribute_names(base)
     new_attributes = [new for new in _attributes(addition) if new["name"] not in known]
+    columns = list(dict.fromkeys(_schema_columns(base) + _schema_columns(addition)))
+    schema = {_SCHEMA_OPTION: json.dumps(columns)} if columns != _schema_columns(base) else {}
     merged = {
         "superTypes": list(dict.fromkeys(base.get("superTypes", []) + addition.get("superTypes", []))),
-        "options": addition.get("options", {}) | base.get("options", {}),
+        "options": addition.get("options", {}) | base.get("options", {}) | schema,
         "attributeDefs": _attributes(base) + new_attributes,
     }
     return base | {key: value for key, value in merged.items() if value}

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nutch_bridge.catalog.run import Run
+from nutch_bridge.catalog.selection import PAGE_COLUMNS, pages_of
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import CatalogError
 from nutch_bridge.sites import is_under
@@ -52,6 +53,8 @@ class Holding:
     indexes: list[str]
     """Those that were declared last."""
     unread: list[str]
+    earlier: dict[str, tuple[list[str], datetime]]
+    """For each index that an older run declared while the site had pages: those hosts, and the last such run's time."""
 
 
 def holdings(store: Store, site: str) -> tuple[dict[str, Holding], list[str]]:
@@ -76,7 +79,7 @@ def _holding(store: Store, run: Run, site: str) -> Holding:
     segments = {row["segment_name"]: row for row in catalog.segments.to_pylist()}
     held = [HeldSegment(name, segments[name]["path"], pages, last) for name, pages, last in _shares(run, hosts)]
     fetched = (name for name, row in segments.items() if row["state"] in ("fetched", "parsed"))
-    declarations = (other.record.get("indexes") for other in store.runs(catalog.crawl_id) if other.name <= run.name)
+    declared = _declared_indexes(store, run)
     return Holding(
         as_of=catalog.scanned_at,
         url_count=catalog.totals["url_count"],
@@ -84,9 +87,32 @@ def _holding(store: Store, run: Run, site: str) -> Holding:
         hosts={row["hostname"]: HeldHost(**row, in_atlas=False) for row in hosts.select(_COLUMNS).to_pylist()},
         segments=held,
         clear_segments=set(filter(catalog.coverage.has_read_segment, fetched)) - {s.segment_name for s in held},
-        indexes=[index["name"] for index in next((found for found in declarations if found is not None), [])],
+        indexes=declared[-1][1],
+        earlier=_earlier(declared[:-1], site, known=declared[-1][1] if len(hosts) else []),
         unread=catalog.coverage.blind_spots,
     )
+
+
+def _declared_indexes(store: Store, newest: Run) -> list[tuple[Run, list[str]]]:
+    """Each run up to `newest`, oldest first, with the indexes that it or an earlier run declared last."""
+    declared, names = [], []
+    for run in reversed([run for run in store.runs(newest.record["crawl_id"]) if run.name <= newest.name]):
+        if (indexes := run.record.get("indexes")) is not None:
+            names = [index["name"] for index in indexes]
+        declared.append((run, names))
+    return declared
+
+
+def _earlier(runs: list[tuple[Run, list[str]]], site: str, known: list[str]) -> dict[str, tuple[list[str], datetime]]:
+    """A run's hosts are read only if it could add an index to those that are `known` or found."""
+    found: dict[str, tuple[list[str], datetime]] = {}
+    for run, indexes in reversed(runs):
+        if (new := set(indexes).difference(known, found)) and run.has_tables:
+            hosts = run.table("hosts", ["hostname", *PAGE_COLUMNS])
+            hosts = hosts.filter(is_under(hosts["hostname"], [site]))
+            if names := hosts["hostname"].filter(pc.greater(pages_of(hosts), 0)).to_pylist():
+                found |= dict.fromkeys(new, (names, run.started_at))
+    return found
 
 
 def _shares(run: Run, hosts: pa.Table) -> list[tuple[str, int | None, datetime | None]]:

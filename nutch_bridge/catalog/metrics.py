@@ -83,7 +83,9 @@ HOST_METRICS = (
     _CrawlDbMetric("response_ms_total", "The sum of those response times", in_atlas=False),
     _CrawlDbMetric("avg_response_ms", "The mean response time of a successful fetch", REAL, None),
     _CrawlDbMetric("max_score", "The highest finite score of a URL", REAL, "max"),
-    _FetchMetric("first_fetch_time", "The earliest successful fetch in the segments on disk", TIME, "min"),
+    _FetchMetric(
+        "first_fetch_time", "The earliest successful fetch that any import has seen in a segment", TIME, "min"
+    ),
     Metric("last_fetch_time", "The latest successful fetch", TIME, "max", sources=("crawldb", "crawl_fetch")),
     _FetchMetric("segment_page_count", "Successful fetches in the segments on disk, refetches included"),
     _STORED_BYTES,

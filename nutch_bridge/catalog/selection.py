@@ -13,6 +13,7 @@ from nutch_bridge.sites import is_under, site_name
 HostRule = Literal["fetched", "attempted", "all"]
 
 _PAGES = ("fetched_count", "duplicate_count", "parse_failed_count")
+PAGE_COLUMNS = (*_PAGES, "segment_page_count")
 _FAILURES = ("gone_count", "redir_temp_count", "redir_perm_count", "retry_count")
 
 
@@ -38,7 +39,7 @@ class HostSelection:
 
     def mask(self, hosts: pa.Table) -> pa.ChunkedArray:
         """For each row of a catalog's `hosts`, whether it is selected."""
-        pages = _pages(hosts)
+        pages = pages_of(hosts)
         selected = pc.greater_equal(pages, max(self.min_fetched, int(self.hosts == "fetched")))
         if self.hosts == "attempted":
             selected = pc.and_(selected, pc.greater(pc.add(pages, _sum(hosts, _FAILURES)), 0))
@@ -54,11 +55,12 @@ class HostSelection:
 
 def largest_first(hosts: pa.Table) -> pa.Table:
     """By pages, then by URLs, then by name."""
-    sizes = pa.table({"pages": _pages(hosts), "urls": hosts["url_count"], "name": hosts["hostname"]})
+    sizes = pa.table({"pages": pages_of(hosts), "urls": hosts["url_count"], "name": hosts["hostname"]})
     return hosts.take(pc.sort_indices(sizes, [("pages", "descending"), ("urls", "descending"), ("name", "ascending")]))
 
 
-def _pages(hosts: pa.Table) -> pa.ChunkedArray:
+def pages_of(hosts: pa.Table) -> pa.ChunkedArray:
+    """By the CrawlDb or by the segments, whichever has more. It needs the PAGE_COLUMNS."""
     return pc.max_element_wise(_sum(hosts, _PAGES), _sum(hosts, ("segment_page_count",)))
 
 

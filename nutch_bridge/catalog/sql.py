@@ -15,8 +15,9 @@ from pyarrow import fs
 
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS, TIME
 from nutch_bridge.catalog.run import Run
+from nutch_bridge.catalog.setup_changes import AGENT_COLUMNS, agent_of
 from nutch_bridge.catalog.store import Store
-from nutch_bridge.errors import BridgeError, UsageError
+from nutch_bridge.errors import BridgeError, CatalogError, UsageError
 
 MEMORY_LIMIT = "2GB"
 """For a query over a crawl's files. DuckDB moves what does not fit to a temporary folder."""
@@ -32,6 +33,8 @@ _RUNS = pa.schema(
         ("error", pa.string()),
         ("seed_count", pa.int64()),
         *((metric.name, metric.type) for metric in CRAWL_METRICS),
+        *((name, pa.string()) for name in AGENT_COLUMNS),
+        ("indexes", pa.list_(pa.struct(dict.fromkeys(("name", "kind", "location"), pa.string())))),
     ]
 )
 
@@ -42,6 +45,8 @@ class Answer:
     batches: Iterator[pa.RecordBatch]
     lacking: list[str]
     """What the catalog's tables lack."""
+    runs: list[Run]
+    """Those whose tables it rests on."""
 
 
 @contextmanager
@@ -64,9 +69,13 @@ def query(
         for crawl_id in (crawl_ids or store.crawl_ids()) if needs_catalog else ():
             every += store.history(crawl_id)
             used = list(islice(store.with_tables(crawl_id), None if history else 1))
+            if store.until and not used:
+                lacking.append(f"{crawl_id} has no run with tables that early")
             chosen += used
             lacking += store.passed_over(crawl_id, min(used, key=lambda run: run.name, default=None))
             lacking += [f"{crawl_id}, run {run.name}, did not read {gap}" for run in used for gap in run.coverage.gaps]
+        if store.until and needs_catalog and not every:
+            raise CatalogError(f"the local catalog has no run at or before {store.until:%F %T} UTC")
         tables = {name: _dataset(name, chosen) for name in SCHEMAS}
         tables |= {"runs": pa.Table.from_pylist(list(map(_row, every)), _RUNS), **(streams or {})}
         with _database(tables, threads, is_bounded=bool(streams)) as database:
@@ -76,7 +85,7 @@ def query(
                 reader = pa.table({}).to_reader() if result is None else result.project("*").arrow(size)
             batches = _batches(reader, tables)
             first = list(islice(batches, 1))  # most errors come now, before anything is printed
-            yield Answer(reader.schema, chain(first, batches), lacking)
+            yield Answer(reader.schema, chain(first, batches), lacking, chosen)
 
 
 @contextmanager
@@ -122,4 +131,6 @@ def _dataset(name: str, runs: list[Run]) -> ds.Dataset:
 
 
 def _row(run: Run) -> dict[str, Any]:
-    return run.headline | run.totals | {"seed_count": run.record.get("seed_count")}
+    return (
+        run.headline | run.totals | agent_of(run) | {name: run.record.get(name) for name in ("seed_count", "indexes")}
+    )

@@ -1,17 +1,21 @@
 """The local catalog on disk: CATALOG/CLUSTER/CRAWL/RUN."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice, takewhile
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from nutch_bridge.catalog.crawl import CrawlCatalog, check_name
+from nutch_bridge.catalog.first_fetches import FIRST_FETCH, SITE_KEYS
 from nutch_bridge.catalog.locks import locked
+from nutch_bridge.catalog.retention import kept
 from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run, naming
 from nutch_bridge.errors import CatalogError, UsageError
+lazy from nutch_bridge.catalog.dates import period
 
 _RUN_NAME = "%Y%m%dT%H%M%S.%fZ"
 
@@ -22,6 +26,12 @@ class Store:
 
     root: Path
     cluster: str = "primary"
+    until: datetime | None = None
+    """If set, the runs that began later are not seen."""
+
+    def as_of(self, date: str | None) -> Store:
+        """The catalog as it was at the end of a date that a person typed."""
+        return self if date is None else replace(self, until=period(date)[1])
 
     @contextmanager
     def new_run(self, crawl_id: str) -> Iterator[Run]:
@@ -47,15 +57,13 @@ class Store:
 
     def runs(self, crawl_id: str) -> Iterator[Run]:
         """A crawl's runs, newest first, with those that are running or damaged."""
-        for folder in self._run_folders(self._crawl_folder(crawl_id)):
-            run = Run.read(folder, crawl_id)
-            if not (run.is_draft and run.outcome == DAMAGED):  # it may have no record yet, or have just been renamed
-                yield run
+        return _read(self._run_folders(self._crawl_folder(crawl_id)), crawl_id)
 
     def with_tables(self, crawl_id: str) -> Iterator[Run]:
         """Newest first. Runs that are stamped in the future come last, as nothing tells when they really began."""
         doubtful = []
-        for run in (run for run in self.runs(crawl_id) if run.has_tables):
+        folders = filter(_has_a_table, self._run_folders(self._crawl_folder(crawl_id)))
+        for run in (run for run in _read(folders, crawl_id) if run.has_tables):
             if run.fault:
                 doubtful.append(run)
             else:
@@ -71,6 +79,10 @@ class Store:
         """As `runs`, but a crawl without any run is an error."""
         if runs := list(islice(self.runs(crawl_id), limit)):
             return runs
+        if self.until and (later := replace(self, until=None).history(crawl_id)):
+            raise CatalogError(
+                f"{crawl_id!r} has no run that early. Its first began at {later[-1].started_at:%F %T} UTC"
+            )
         known = f" It has {', '.join(map(repr, others))}." if (others := self.crawl_ids()) else " Import it first."
         raise CatalogError(f"{self.root} has no run of the crawl {crawl_id!r} in the cluster {self.cluster!r}.{known}")
 
@@ -82,11 +94,17 @@ class Store:
         raise CatalogError(f"no run of {crawl_id!r} has tables. {newest.fault or f'The newest is {newest.outcome}'}")
 
     def find(self, crawl_id: str, start: str | None) -> Run:
-        """The run with tables whose name begins with `start`. Without `start`, the newest."""
+        """The run with tables whose name begins with `start`, or else the last of that date. By default, the newest."""
         if start is None:
             return self.latest(crawl_id)
         matches = [run for run in self.history(crawl_id) if run.name.startswith(start)]
         usable = [run for run in matches if run.has_tables]
+        if not matches and not re.fullmatch(r"\d{0,7}|\d{8}T[\d.]*Z?", start):
+            first, last = period(start)
+            matches = [run for run in self.runs(crawl_id) if first <= run.started_at <= last]
+            usable = [run for run in matches if run.has_tables][:1]
+            if not matches:
+                raise UsageError(f"{crawl_id!r} has no run of {start}. For the last one before, use --as-of")
         if len(usable) == 1:
             return usable[0]
         if matches and not usable:
@@ -101,24 +119,29 @@ class Store:
         return next((other for other in self.with_tables(run.record["crawl_id"]) if other.name < run.name), None)
 
     def reusable(self, crawl_id: str) -> CrawlCatalog | None:
-        """The segments of the newest catalog, which a scan need not read again. None if they are unreadable."""
+        """What a scan takes from the newest run: its segments and first fetches. None if they are unreadable."""
         with suppress(CatalogError):
-            return self.latest(crawl_id).load(("segments", "segment_hosts"))
+            run = self.latest(crawl_id)
+            firsts = {name: run.table(name, [key, FIRST_FETCH]) for name, key in SITE_KEYS.items()}
+            return replace(run.load(("segments", "segment_hosts")), **firsts)
         return None
 
-    def prune(self, crawl_id: str, keep: int) -> None:
-        """Delete the tables of all but the newest runs, and of drafts that were killed. Every `run.json` stays.
+    def prune(self, crawl_id: str, keep: int, with_history: bool = False) -> None:
+        """Delete the tables of the runs that are not `kept`, and of drafts that were killed. Every `run.json` stays.
 
         While another command reads the catalog, nothing is deleted. The next import catches up.
         """
         with locked(self._cluster_folder, wait=False) as is_ours:
             if is_ours is False:
                 return
-            runs = [Run(folder, {"outcome": RUNNING}) for folder in self._run_folders(self._crawl_folder(crawl_id))]
+            folders = filter(_has_a_table, self._run_folders(self._crawl_folder(crawl_id)))
+            runs, whole = [Run(folder, {"outcome": RUNNING}) for folder in folders], list(self.with_tables(crawl_id))
             killed = [run for run in runs if run.is_draft and run.outcome != RUNNING]
-            kept = list(islice(self.with_tables(crawl_id), keep))
-            oldest = min(run.name for run in kept) if len(kept) == keep else ""
-            for run in [run for run in runs if run.name < oldest and not run.is_draft] + killed:
+            spared = {run.name for run in kept(whole, keep, with_history)}
+            oldest = min(run.name for run in whole[:keep]) if len(whole) >= keep else ""
+            for run in [
+                run for run in runs if run.name < oldest and run.name not in spared and not run.is_draft
+            ] + killed:
                 run.drop_tables()
 
     @property
@@ -130,10 +153,23 @@ class Store:
         check_name("crawl id", crawl_id)
         return self._cluster_folder / _quoted(crawl_id)
 
-    @staticmethod
-    def _run_folders(crawl: Path) -> list[Path]:
-        folders = [folder for folder in crawl.glob("*Z/") if _is_run_name(folder.name.removeprefix("."))]
-        return sorted(folders, key=lambda folder: folder.name.removeprefix("."), reverse=True)
+    def _run_folders(self, crawl: Path) -> list[Path]:
+        folders = {folder: name for folder in crawl.glob("*Z/") if _is_run_name(name := folder.name.removeprefix("."))}
+        seen = (
+            folder for folder, name in folders.items() if not self.until or datetime.fromisoformat(name) <= self.until
+        )
+        return sorted(seen, key=folders.__getitem__, reverse=True)
+
+
+def _read(folders: Iterable[Path], crawl_id: str) -> Iterator[Run]:
+    for run in (Run.read(folder, crawl_id) for folder in folders):
+        if not (run.is_draft and run.outcome == DAMAGED):  # it may have no record yet, or have just been renamed
+            yield run
+
+
+def _has_a_table(folder: Path) -> bool:
+    """Most runs of a long history have none, and this tells without opening them."""
+    return any(folder.glob("*.parquet"))
 
 
 def _is_run_name(name: str) -> bool:

@@ -29,6 +29,9 @@ CrawlId = Annotated[
     option(CRAWL, "Your name for the crawl. Keep it for every round.", "-c", "--crawl-id", "--crawlId", metavar="ID"),
 ]
 CrawlIds = Annotated[list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.")]
+AsOf = Annotated[
+    str | None, Option(metavar="DATE", help="Use the last run at or before this date or time, as in 2027-01-04.")
+]
 Cluster = Annotated[
     str | None,
     option(

@@ -3,6 +3,7 @@
 from nutch_bridge.catalog.comparison import compare, sites_with_urls
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SIGNAL_METRICS
 from nutch_bridge.catalog.run import Run
+from nutch_bridge.catalog.setup_changes import setup_changes
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import CatalogError
 from nutch_bridge.report import breakdowns, rankings
@@ -37,6 +38,7 @@ def render(store: Store, run: Run) -> str:
         run=run,
         later=[other for other in runs if other.name > run.name],
         history=history,
+        setup_changes=list(setup_changes(history)),
         before=before,
         changes=changes,
         comparison_error=comparison_error,

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Literal, get_args
 
 from nutch_bridge.catalog.crawl import CrawlCatalog, check_name
+from nutch_bridge.catalog.first_fetches import with_first_fetches
 from nutch_bridge.errors import CrawlError, UsageError
 from nutch_bridge.hadoop.fs.location import StrPath, locate
 from nutch_bridge.kernels.string_index import StringIndex
@@ -51,7 +52,7 @@ def scan(
     `path` is the crawl directory, its `crawldb` or `crawldb/current`; `hostdb` and `segments` are
     found beside the CrawlDb unless given. `with_bytes` also reads the segments' `content`, and
     `with_parses` the signals in their parses. Segments that have not changed since a `previous` catalog
-    are taken from it. `now` stands in for the clock.
+    are taken from it, and so are earlier first fetches. `now` stands in for the clock.
     `indexes` and the writers in `nutch_conf` are the indexes that the crawl is declared to feed.
     """
     check_name("crawl id", crawl_id)
@@ -71,7 +72,8 @@ def scan(
         with _runner(engine, threads, spark_master) as runner:
             reading = read_inputs(inputs, SegmentPlan(context, with_bytes, previous, threads), runner, progress)
         if reading:
-            return declarations.added_to(assemble(crawl_id, started, reading, seed_list, threads))
+            catalog = assemble(crawl_id, started, reading, seed_list, threads)
+            return declarations.added_to(with_first_fetches(catalog, previous))
         log.info("Nutch replaced a database during the scan of %s", place)
     raise CrawlError(f"Nutch replaced a database of {place} during two scans in a row. Import between its jobs")
 

@@ -115,6 +115,10 @@ def fetched_by_crawl():
     return {crawl_id: truth.host_counts(dump)[HOST]["fetched_count"] for crawl_id, dump in DUMPS.items()}
 
 
+def stored_by_crawl(site):
+    return {crawl_id: site.metrics(crawl_id)[HOST]["segmentPageCount"] for crawl_id in DUMPS}
+
+
 def test_the_other_ui_has_a_way_back(page, site):
     page.goto(f"{site.server.url}/n/index.html")
     page.get_by_text(site.server.steward_username, exact=True).click()
@@ -164,6 +168,7 @@ def test_a_hosts_schema_tab_has_a_row_for_each_crawl(page, site):
     click(page, "tab", "Schema")
     shown = table(page.locator("#tab-schema"))
     assert {row["crawlid"]: int(row["fetchedcount"]) for row in shown} == fetched_by_crawl()
+    assert {row["crawlid"]: int(row["segmentpagecount"]) for row in shown} == stored_by_crawl(site)
     illustrate(page, "host-schema")
     page.locator("#tab-schema").get_by_role("link", name=f"{HOST} (news)").click()
     expect(page.locator("h1")).to_contain_text("nutch_host_metrics", timeout=PATIENCE_MS)
@@ -223,7 +228,9 @@ def test_the_query_for_pages_by_domain(page, site):
 
 
 def test_the_query_for_the_crawls_of_a_host(page, site):
-    assert {row["name"]: int(row["fetchedcount"]) for row in query(page, site, 2)} == fetched_by_crawl()
+    shown = query(page, site, 2)
+    assert {row["name"]: int(row["fetchedcount"]) for row in shown} == fetched_by_crawl()
+    assert {row["name"]: int(row["segmentpagecount"]) for row in shown} == stored_by_crawl(site)
 
 
 def test_the_query_for_the_hosts_that_opt_out(page, site):

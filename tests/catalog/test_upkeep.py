@@ -49,7 +49,12 @@ def test_choices_stay_until_they_are_changed(store):
 
     for other in store.runs("news"):  # as a release that recorded no choices left them
         edit_record(other.folder, lambda record: record.pop("choices"))
-    assert run_json(*OFFLINE)["choices"] == {"keep_runs": 33, "with_bytes": True, "with_parses": True}
+    assert run_json(*OFFLINE)["choices"] == {
+        "keep_runs": 33,
+        "keep_history": True,
+        "with_bytes": True,
+        "with_parses": True,
+    }
 
     run(*OFFLINE, "--keep-runs", 2, "--no-bytes")
     assert (run_json(*OFFLINE)["totals"]["stored_bytes"], kept(store)) == (None, 2)

@@ -18,7 +18,9 @@ from tests.truth import CRAWLS
 
 PAGES = {path: path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 WRITTEN = {path: text for path, text in PAGES.items() if path.name != "cli.md"}
-COMMAND = re.compile(r"^(?: {4})?(?:\$ |kinit && )?(?:nutch-bridge|import-nutch\.sh) [a-z-].*", re.MULTILINE)
+COMMAND = re.compile(
+    r"^(?: {4})?(?:\$ |kinit && )?(?:nutch-bridge|import-nutch\.sh) [a-z-](?:[^\"\n]|\"[^\"]*\")*", re.MULTILINE
+)
 
 
 def blocks(text, language):

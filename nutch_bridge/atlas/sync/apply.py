@@ -23,6 +23,7 @@ from nutch_bridge.atlas.sync import edges
 from nutch_bridge.atlas.sync.desired import UNFINISHED
 from nutch_bridge.atlas.sync.hosts import write_hosts
 from nutch_bridge.atlas.sync.job import ENTITIES_A_REQUEST, Job, singly
+from nutch_bridge.atlas.sync.leaving import prepare_to_leave, without_propagation
 from nutch_bridge.atlas.sync.plan import count_changes, writes
 from nutch_bridge.atlas.sync.readback import shortfalls
 from nutch_bridge.atlas.sync.writer import entity_body
@@ -62,6 +63,7 @@ def result_of(job: Job, *, dry_run: bool) -> SyncResult:
     return SyncResult(
         count_changes({key: step for key, step in job.plan.items() if job.is_done(key)}),
         job.client.page_of(guid) if guid else None,
+        notes=tuple(job.notes),
         undone=tuple(undone),
         dry_run=dry_run,
     )
@@ -101,11 +103,13 @@ def _remove(job: Job) -> None:
     """The crawl goes last, because it is how a later run finds the rest."""
 
     def delete(keys: Sequence[Key]) -> None:
-        job.client.delete_entity([job.writer.guids[key] for key in keys])
+        with without_propagation(job, [link for key in keys for link in tagging.get(key, ())]):
+            job.client.delete_entity([job.writer.guids[key] for key in keys])
         job.writer.forget(keys)
 
     leaving = {name: job.keys(name, "removed") for name in (*PROCESSES, METRICS, EDGE, SEGMENT, SEEDLIST, CRAWL)}
     try:
+        tagging = prepare_to_leave(job)
         for name, keys in leaving.items():
             if name == EDGE:
                 edges.unlink_hosts(job, keys)

@@ -37,7 +37,7 @@ UNFINISHED = "unfinished"
 
 _AGENT_ATTRIBUTES = ("agentName", "agentUrl", "robotsAgents", "robotsAllowlist")
 
-_LONGEST_TEXT = 8000
+LONGEST_TEXT = 8000
 """In characters of up to 4 bytes. Over 32 KB, a value fails in Solr and takes its whole batch with it."""
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -98,7 +98,7 @@ def atlas_value(value: Any) -> Any:
             return epoch_ms(value)
         case float() if not math.isfinite(value):  # JSON has no word for these
             return None
-        case str() if len(value) > _LONGEST_TEXT:
+        case str() if len(value) > LONGEST_TEXT:
             return None
     return value
 
@@ -136,7 +136,7 @@ def _coverage(catalog: CrawlCatalog, published: int) -> Attributes:
         "coverage": "partial" if left_out or unread else "complete",
         "publishedHostCount": published,
         "unpublishedHostCount": left_out,
-        "unreadParts": "\n".join(map(plain, unread))[:_LONGEST_TEXT] or None,
+        "unreadParts": "\n".join(map(plain, unread))[:LONGEST_TEXT] or None,
         "unknownMetrics": ", ".join(sorted(unknown)) or None,
     }
 

@@ -35,6 +35,8 @@ class Job:
     """The time of `time.monotonic` after which no more hosts are written."""
     postponed: set[Key] = field(default_factory=set)
     """The steps that were not begun by the deadline."""
+    notes: list[str] = field(default_factory=list)
+    """What the operator should know of the writes."""
 
     @cached_property
     def writer(self) -> Writer:

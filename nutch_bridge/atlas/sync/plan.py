@@ -1,5 +1,6 @@
 """The difference between what Atlas should hold and what it does, as steps."""
 
+import math
 import struct
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from nutch_bridge.catalog.metrics import Metric
 Action = Literal["created", "updated", "removed", "unchanged"]
 
 _SAMPLES = 5
+_FIRST_FETCH = "firstFetchTime"
 _FLOAT_EPSILON = 1e-8
 """Atlas takes two floats that are closer than this for equal, and skips the write."""
 
@@ -76,6 +78,8 @@ def _step(item: Item, observed: Observed) -> Step:
         for name in item.inexact.keys() & attributes.keys():
             if not _goes_further(item.inexact[name], attributes[name], stored.attributes.get(name)):
                 del attributes[name]
+        if 0 < (stored.attributes.get(_FIRST_FETCH) or 0) < (attributes.get(_FIRST_FETCH) or math.inf):
+            attributes.pop(_FIRST_FETCH, None)  # its segment is deleted, and another machine saw it
     is_current = all(_same(value, stored.attributes.get(name)) for name, value in attributes.items())
     is_current &= not stored.attributes.get("qualifiedName", "").endswith(MERGING)
     is_linked = all(link_state(item.key, target, observed) == "live" for target in item.links.values())

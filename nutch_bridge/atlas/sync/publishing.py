@@ -90,7 +90,7 @@ def _sync(client: Client, request: Request, present: Types, new_types: Types, pa
     result = replace(
         result,
         changes=created | result.changes,
-        notes=(*prepared.notes, *(faults.told("Would merge") if dry_run else ())),
+        notes=(*prepared.notes, *result.notes, *(faults.told("Would merge") if dry_run else ())),
         undone=(*prepared.undone, *result.undone, *(() if dry_run else faults.told("Could not merge"))),
     )
     if prepared.refusal:

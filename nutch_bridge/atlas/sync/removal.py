@@ -1,7 +1,5 @@
 """Takes one crawl out of Atlas. Hosts, domains and indexes are shared, and stay."""
 
-from dataclasses import replace
-
 from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.keys import CRAWL, HOST, CrawlKeys
 from nutch_bridge.atlas.model import Types, server_types
@@ -44,10 +42,10 @@ def remove(
             observed = _observe(client, names, types, progress)
         plan = {key: Step("removed", Item(key, {})) for key in observed if key.type != HOST}
         job = Job(plan, names, observed, types, client, progress)
-        notes = tuple(side_effects(job))
+        job.notes.extend(side_effects(job))
         if not dry_run:
             apply(job)
-        return replace(result_of(job, dry_run=dry_run), notes=notes)
+        return result_of(job, dry_run=dry_run)
 
 
 def _observe(client: Client, names: CrawlKeys, types: Types, progress: Progress) -> Observed:

@@ -1,16 +1,18 @@
 """The commands that read the local catalog."""
 
 from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
-from nutch_bridge.cli.output.terminal import terminal
+from nutch_bridge.cli.output.terminal import log, terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
 lazy from nutch_bridge.catalog.comparison import compare
+lazy from nutch_bridge.catalog.setup_changes import setup_changes
 lazy from nutch_bridge.catalog.sql import query as run_query
 lazy from nutch_bridge.cli.output import rows
 lazy from nutch_bridge.cli.output.history import comparison_facts, comparison_summary, run_facts, runs_table
@@ -38,11 +40,12 @@ def diff(
     crawl_id: options.CrawlId,
     earlier: Annotated[
         str | None,
-        Option("--from", metavar="RUN", help="The earlier run, as `runs` names it.", show_default="the one before"),
+        Option("--from", metavar="RUN", help="The earlier run, by its name or date.", show_default="the one before"),
     ] = None,
     later: Annotated[
         str | None, Option("--to", metavar="RUN", help="The later run.", show_default="the newest")
     ] = None,
+    as_of: options.AsOf = None,
     top: Annotated[int, Option(min=1, metavar="N", help="How many hosts to show in each list.")] = 10,
     _threads: options.Threads = None,
     cluster: options.Cluster = None,
@@ -55,22 +58,25 @@ def diff(
     Lists the hosts and segments that came and went, and the hosts whose counts changed most.
     """
     with terminal(as_json, verbose=verbose) as user:
-        store = Settings(cluster_name=cluster, catalog=catalog).store
+        store = Settings(cluster_name=cluster, catalog=catalog).store.as_of(as_of)
         with store.reading():
             after = store.find(crawl_id, later)
             before = store.find(crawl_id, earlier) if earlier else store.before(after)
             if before is None:
                 raise CatalogError(f"no earlier run of {crawl_id!r} has tables, so there is nothing to compare with")
             changes = compare(before, after)
+            setup = [c for c in setup_changes(store.runs(crawl_id)) if before.name < c.run <= after.name]
             passed_over = [] if later else store.passed_over(crawl_id, after if earlier else before)
-        facts = comparison_facts(before, after, changes) if as_json else None
-        user.finish(facts, lambda: comparison_summary(before, after, changes, top), [*passed_over, *changes.unknown])
+        facts = comparison_facts(before, after, changes, setup) if as_json else None
+        summary = partial(comparison_summary, before, after, changes, setup, top)
+        user.finish(facts, summary, [*passed_over, *changes.unknown])
 
 
 def query(
     sql: Annotated[str, Argument(metavar="SQL", help="A query in DuckDB's SQL, such as: describe hosts")],
     crawl_ids: options.CrawlIds = None,
     history: Annotated[bool, Option("--history", help="Include the older runs that still have tables.")] = False,
+    as_of: options.AsOf = None,
     crawldb: Annotated[
         str | None, Option("-d", "--crawldb", metavar="PATH", help="A crawl directory, whose files become tables too.")
     ] = None,
@@ -94,12 +100,16 @@ def query(
             raise UsageError("choose one of --csv and --json")
         if segments and not crawldb:
             raise UsageError("--segments needs -d")
-        store, streams, unread = Settings(cluster_name=cluster, catalog=catalog).store, None, list[str]()
+        if as_of and crawldb:
+            raise UsageError("choose one of --as-of and -d, since a crawl's files have no history")
+        store, streams, unread = Settings(cluster_name=cluster, catalog=catalog).store.as_of(as_of), None, list[str]()
         if crawldb:
             files = CrawlFiles.at(crawldb, segments, hdfs_client, s3_endpoint)
             reading = stack.enter_context(reading_tables(files, threads, user.progress))
             streams, unread = reading.tables, reading.unread
         with run_query(store, sql, crawl_ids or (), history=history, threads=threads, streams=streams) as result:
+            for run in result.runs if as_of and not history else ():
+                log.info("%s is as of the run %s.", run.record["crawl_id"], run.name, extra={"for_user": True})
             text = [] if as_csv or as_json else rows.as_table(result)
             if not text:
                 with destination(None) as sink:

@@ -41,11 +41,19 @@ def import_crawl(
         int | None,
         option(
             options.CATALOG,
-            "Keep the tables of this many runs.",
+            "Keep the tables of only this many runs.",
             min=1,
             envvar="NUTCH_BRIDGE_KEEP_RUNS",
             metavar="N",
             show_default="as in the crawl's last import, at first 30",
+        ),
+    ] = None,
+    keep_history: Annotated[
+        bool | None,
+        option(
+            options.CATALOG,
+            "Also keep the last run of each day for 30 days, and of each month for good.",
+            show_default="on, until --keep-runs is given",
         ),
     ] = None,
     offline: Annotated[
@@ -72,7 +80,12 @@ def import_crawl(
         store = settings.store
         sync = None if offline else _prepare_sync(settings, user, sync_options)
         choices = choose(
-            store, crawl_id, keep_runs=keep_runs, with_bytes=reading.with_bytes, with_parses=reading.with_parses
+            store,
+            crawl_id,
+            keep_runs=keep_runs,
+            keep_history=keep_history,
+            with_bytes=reading.with_bytes,
+            with_parses=reading.with_parses,
         )
         keywords = vars(replace(reading, with_bytes=choices.with_bytes, with_parses=choices.with_parses))
         with nullcontext() if sync_options.dry_run else _recording(store, crawl_id, choices, user) as record:
@@ -152,7 +165,7 @@ def _recording(store: Store, crawl_id: str, choices: Choices, user: Terminal) ->
             raise
         finally:
             try:
-                store.prune(crawl_id, choices.keep_runs)
+                store.prune(crawl_id, choices.keep_runs, choices.keep_history)
             except CatalogError as error:
                 log.warning("old runs were not pruned: %s", error)
 
@@ -185,7 +198,8 @@ def _finish(
     def lines() -> Iterator[RenderableType]:
         yield from text.crawl_summary(crawl, cluster)
         if choices:
-            flags = f"--keep-runs {choices.keep_runs} {'--bytes' if choices.with_bytes else '--no-bytes'}"
+            flags = f"--keep-runs {choices.keep_runs}{' --keep-history' if choices.keep_history else ''}"
+            flags += " --bytes" if choices.with_bytes else " --no-bytes"
             flags += "" if choices.with_parses else " --no-parses"
             yield text.labelled("Options", f"{flags} (these stay with the crawl until you change them)")
         if run:

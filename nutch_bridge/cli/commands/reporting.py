@@ -22,8 +22,9 @@ def report(
     ] = None,
     run_name: Annotated[
         str | None,
-        Option("--run", metavar="RUN", help="The run to show, as `runs` names it.", show_default="the newest"),
+        Option("--run", metavar="RUN", help="The run to show, by its name or date.", show_default="the newest"),
     ] = None,
+    as_of: options.AsOf = None,
     _threads: options.Threads = None,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
@@ -33,7 +34,7 @@ def report(
 ) -> None:
     """Write a report on a crawl, as a single HTML file."""
     with terminal(as_json, quiet, verbose=verbose) as user:
-        store = Settings(cluster_name=cluster, catalog=catalog).store
+        store = Settings(cluster_name=cluster, catalog=catalog).store.as_of(as_of)
         with store.reading():
             run = store.find(crawl_id, run_name)
             page = render(store, run).encode()

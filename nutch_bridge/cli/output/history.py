@@ -1,6 +1,7 @@
 """The list of runs and the difference between two runs, as text and JSON."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import pyarrow as pa
@@ -8,6 +9,7 @@ from rich.console import RenderableType
 
 from nutch_bridge.catalog.comparison import COUNTS, Comparison
 from nutch_bridge.catalog.run import Run
+from nutch_bridge.catalog.setup_changes import SetupChange
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.cli.output.text import first_few, heading, table
 from nutch_bridge.wording import counted
@@ -46,19 +48,27 @@ def _outcome(run: dict[str, Any]) -> str:
     return f"{run['outcome']}: {run['stage']}, {run['stage_percent']}%" if run["stage"] else str(run["outcome"])
 
 
-def comparison_facts(before: Run, after: Run, changes: Comparison) -> dict[str, Any]:
+def comparison_facts(before: Run, after: Run, changes: Comparison, setup: list[SetupChange]) -> dict[str, Any]:
     facts = {name: value.to_pylist() if isinstance(value, pa.Table) else value for name, value in vars(changes).items()}
     del facts["before"], facts["after"]
-    return {"from": before.name, "to": after.name, "totals": changes.totals, **facts}
+    return {"from": before.name, "to": after.name, "totals": changes.totals, **facts, "setup": list(map(asdict, setup))}
 
 
-def comparison_summary(before: Run, after: Run, changes: Comparison, top: int) -> Iterator[RenderableType]:
+def comparison_summary(
+    before: Run, after: Run, changes: Comparison, setup: list[SetupChange], top: int
+) -> Iterator[RenderableType]:
     yield heading(f"{after.record['crawl_id']}, from {before.name} to {after.name}")
     totals = ((title, changes.before[name], changes.after[name]) for name, title in _TOTALS.items())
     yield table(
         ["", "Before", "After", "Change"],
         ([title, then, now, None if None in (then, now) else f"{now - then:+,}"] for title, then, now in totals),
     )
+    if setup:
+        yield ""
+        yield table(
+            ["Setting", "Changed by", "Before", "After"],
+            ([c.setting, c.started_at, c.before or "not set", c.after or "not set"] for c in setup),
+        )
     titles = [_TOTALS[name] for name in COUNTS]
     for hosts, verb in ((changes.hosts_came, "came"), (changes.hosts_went, "went")):
         if hosts:

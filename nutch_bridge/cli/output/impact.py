@@ -7,8 +7,10 @@ from rich.console import RenderableType
 
 from nutch_bridge.atlas.impact import CrawlImpact, Impact
 from nutch_bridge.atlas.lineage import Node
-from nutch_bridge.cli.output.text import heading, labelled, table
+from nutch_bridge.cli.output.text import cell, first_few, heading, labelled, table
 from nutch_bridge.wording import counted
+
+_MOST_HOSTS = 5
 
 
 def impact_summary(impact: Impact) -> Iterator[RenderableType]:
@@ -21,10 +23,21 @@ def impact_summary(impact: Impact) -> Iterator[RenderableType]:
         yield heading(f"It is unknown whether a crawl holds {impact.site}. It is in nothing that could be searched.")
     else:
         yield heading(f"{impact.site} is in no crawl of the cluster {impact.cluster}")
+    if former := {dataset for holding in impact.formerly_held for dataset in holding.datasets} - datasets:
+        yield heading(f"{counted(len(former), 'dataset')} formerly held it, and may still. Check with verify-gone.")
     for crawl in impact.crawls:
         yield ""
         yield heading(_marked(crawl.crawl))
         yield from _crawl_tables(crawl)
+    for holding in impact.formerly_held:
+        yield ""
+        until = f"until {cell(holding.until)}" if holding.until else "until an unknown date"
+        hosts = first_few(holding.hostnames[:_MOST_HOSTS], len(holding.hostnames))
+        yield heading(f"{holding.crawl_id}@{impact.cluster} formerly held {hosts}, {until}")
+        if holding.datasets:
+            yield table(["Formerly held", "Type"], ([_marked(node), node.type] for node in holding.datasets))
+        else:
+            yield "  Atlas knows of no dataset that it fed then."
     if impact.searched:
         yield ""
         yield table(["Crawl searched", "As of"], impact.searched.items())

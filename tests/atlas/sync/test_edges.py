@@ -136,3 +136,10 @@ def test_odd_hosts_and_values(cluster):
     assert edges["large.org"]["fetchedCount"] == metrics["large.org"]["fetchedCount"] == 2**53 + 1
     assert (edges["nan.org"].get("maxScore"), metrics["nan.org"]["maxScore"]) == (None, 0)
     assert changed(cluster.publish(catalog)) == {}
+
+
+def test_a_first_fetch_never_moves_forward(cluster):
+    """As when another machine imports, after the oldest segment was deleted."""
+    for given, expected in ((2000, 2000), (3000, 2000), (None, 2000), (1000, 1000)):
+        cluster.publish(catalog_of({"a.org": {"first_fetch_time": given}}))
+        assert cluster.metrics()["a.org"]["firstFetchTime"] == expected
