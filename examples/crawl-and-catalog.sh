@@ -24,7 +24,7 @@ fi
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
-result=0
+imports=0 failures=0 last=0 result=0
 for ((round = 1; rounds == -1 || round <= rounds; round++)); do
     if [[ -e .STOP ]]; then
         echo "Stopping before round $round, because $PWD/.STOP exists."
@@ -36,13 +36,25 @@ for ((round = 1; rounds == -1 || round <= rounds; round++)); do
     fi
     "${this_round[@]}" "$crawl" 1 | tee "$log" # if Nutch fails, this script exits with Nutch's code
 
-    "${import_command[@]}" || result=$?
-    if ((result != 0 && result != 3)); then # 3 means that the import left something undone
-        break
-    fi
+    # Search must not go stale while the catalog is down. The next import that works catches up.
+    last=0
+    "${import_command[@]}" || last=$?
+    imports=$((imports + 1))
+    case $last in
+        0) ;;
+        3) result=3 ;; # it left something undone
+        130) exit 130 ;; # someone interrupted it
+        *) failures=$((failures + 1)) result=3 ;;
+    esac
     # bin/crawl exits with 0 even if no URL was due. Only its output says so.
     if grep -q "no more URLs to fetch" "$log"; then
         break
     fi
 done
+if ((last != 0 && last != 3)); then
+    echo "error: $failures of $imports imports of $id failed, the last one too. The catalog is behind." >&2
+    exit "$last"
+elif ((failures)); then
+    echo "warning: $failures of $imports imports of $id failed. A later one has caught up." >&2
+fi
 exit "$result"

@@ -8,3 +8,11 @@ Progress = Callable[[str, int, int], None]
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """The default, which ignores progress."""
+
+
+def to_both(first: Progress, second: Progress) -> Progress:
+    def advance(stage: str, done: int, total: int) -> None:
+        first(stage, done, total)
+        second(stage, done, total)
+
+    return advance

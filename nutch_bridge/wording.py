@@ -7,10 +7,12 @@ def counted(number: int, noun: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Roughly: `40 s`, `12 min`, `2.5 h`."""
+    """Roughly: `40 s`, `12 min`, `2.5 h`, `3 days`."""
     if seconds < 100:
         return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{round(seconds / 3600, 1):g} h"
+    if seconds < 6000:
+        return f"{seconds / 60:.0f} min"
+    return f"{round(seconds / 3600, 1):g} h" if seconds < 2 * 86_400 else f"{round(seconds / 86_400, 1):g} days"
 
 
 def plain(text: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,16 @@ def atlas_server():
     else:
         with running_atlas() as server:
             yield server
+
+
+@pytest.fixture
+def atlas(atlas_server, monkeypatch):
+    """The real Atlas as the environment names it, with a cluster for this test alone."""
+    monkeypatch.setenv("ATLAS_URL", atlas_server.url)
+    monkeypatch.setenv("ATLAS_USERNAME", atlas_server.username)
+    monkeypatch.setenv("ATLAS_PASSWORD", atlas_server.password)
+    monkeypatch.setenv("NUTCH_BRIDGE_CLUSTER", f"cli{uuid.uuid4().hex[:8]}")
+    return atlas_server
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +89,7 @@ def _without_user_settings(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("ATLAS_CONF_DIR", str(conf))  # unset, it would mean /etc/atlas/conf
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 

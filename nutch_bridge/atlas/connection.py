@@ -1,13 +1,17 @@
 """Where Atlas is and how to log in."""
 
+import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from nutch_bridge.atlas.logins import Anonymous, Login, Password
 from nutch_bridge.atlas.tls import Tls
 from nutch_bridge.errors import UsageError
+lazy from nutch_bridge.atlas import configured
+lazy from nutch_bridge.settings.properties import split
+lazy from nutch_bridge.settings.values import DEFAULT_URL, Settings, StrPath, load
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,23 @@ class Connection:
             raise UsageError("--purview takes an account's name, or a URL such as https://NAME.purview.azure.com")
         endpoint = re.sub("(/(catalog|datamap)(/api(/atlas(/v2)?)?)?)?/*$", "", account, count=1)
         return cls((f"{endpoint}/datamap",), login=login, product="Purview", **options)
+
+    @classmethod
+    def from_env(cls, crawl_id: str | None = None, *, config: StrPath | None = None) -> Connection:
+        """The connection that a command would make: by the environment, the settings file and Atlas's properties."""
+        return cls.from_settings(load(crawl_id, config))
+
+    @classmethod
+    def from_settings(cls, settings: Settings, prompt: configured.Prompt | None = None) -> Connection:
+        options: dict[str, Any] = {"timeout": configured.timeout(settings), "tls": configured.tls(settings)}
+        (url, account), collection = configured.destination(settings), settings.atlas.collection
+        if account:
+            collection = collection or os.environ.get("NUTCH_BRIDGE_COLLECTION") or None
+            return cls.to_purview(account, configured.purview_login(), collection=collection, **options)
+        urls = split(url or "") or settings.properties.values("atlas.rest.address") or [DEFAULT_URL]
+        options["failover_wait"] = configured.failover_wait(cls.failover_wait)
+        connection = cls(tuple(urls), collection=collection, **options)  # checks the URL before any prompt
+        return replace(connection, login=configured.atlas_login(settings, prompt))
 
     def __post_init__(self) -> None:
         # These messages leave the URL out, as it may hold a password.

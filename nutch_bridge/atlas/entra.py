@@ -11,8 +11,7 @@ import requests
 
 from nutch_bridge.atlas.errors import CredentialError
 from nutch_bridge.atlas.logins import Login
-from nutch_bridge.atlas.rest.replies import root_cause
-from nutch_bridge.atlas.rest.session import RETRY, open_session
+from nutch_bridge.atlas.session import RETRY, open_session, root_cause
 from nutch_bridge.errors import UsageError
 from nutch_bridge.extras import import_extra
 

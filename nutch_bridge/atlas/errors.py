@@ -55,3 +55,7 @@ class GuardError(AtlasError):
     def __init__(self, message: str, plan: SyncResult) -> None:
         super().__init__(message)
         self.plan = plan
+
+
+class NoSuchCrawlError(AtlasError):
+    """Atlas has nothing of the crawl that was named."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from nutch_bridge.atlas.connection import Connection
-from nutch_bridge.atlas.former import FormerHolding, declared_index, former_holdings, with_downstream
+from nutch_bridge.atlas.crawls import crawls_in_atlas
 from nutch_bridge.atlas.keys import CRAWL, DOMAIN, HOST, METRICS, CrawlKeys
 from nutch_bridge.atlas.lineage import Node
 from nutch_bridge.atlas.rest.client import Client, Json
@@ -15,6 +15,7 @@ from nutch_bridge.atlas.rest.connecting import connect
 from nutch_bridge.atlas.rest.graph import by_guid, entries, linked, named
 from nutch_bridge.atlas.rest.search import search, short_name, where
 from nutch_bridge.atlas.sync.desired import UNFINISHED, epoch_ms, from_epoch_ms
+from nutch_bridge.atlas.sync.former import FormerHolding, declared_index, former_holdings, with_downstream
 from nutch_bridge.atlas.sync.members import segments_of
 from nutch_bridge.catalog.holdings import HeldHost, HeldSegment, Holding, holdings
 from nutch_bridge.catalog.store import Store
@@ -60,17 +61,16 @@ def impact(site: str, connection: Connection, *, cluster: str = "primary", store
     with connect(connection) as client:
         client.require("impact")
         published, unlinked = _published_hosts(client, spellings(site), cluster)
-        listed = filter(None, (short_name(header, cluster) for header in search(client, CRAWL)))
-        for crawl_id in sorted({*listed, *published, *local}):
-            names = CrawlKeys(crawl_id, cluster)
-            entity = next(iter(named(client, CRAWL, [names.crawl.qualified_name], related=False)), None)
-            if entity or crawl_id in local:
-                view = _View(names, entity, published.get(crawl_id, {}), local.get(crawl_id))
-                searched[crawl_id] = view.as_of
-                unseen += [f"{crawl_id}: {reason}" for reason in dict.fromkeys(view.blind_spots())]
-                if hosts := view.hosts():
-                    crawl, datasets = view.downstream(client)
-                    crawls.append(CrawlImpact(crawl_id, crawl, hosts, view.segments(), datasets, view.as_of))
+        entities = crawls_in_atlas(client, cluster, {*published, *local})
+        for crawl_id in sorted({*entities, *local}):
+            view = _View(
+                CrawlKeys(crawl_id, cluster), entities.get(crawl_id), published.get(crawl_id, {}), local.get(crawl_id)
+            )
+            searched[crawl_id] = view.as_of
+            unseen += [f"{crawl_id}: {reason}" for reason in dict.fromkeys(view.blind_spots())]
+            if hosts := view.hosts():
+                crawl, datasets = view.downstream(client)
+                crawls.append(CrawlImpact(crawl_id, crawl, hosts, view.segments(), datasets, view.as_of))
         former = [_beyond(crawls, holding) for holding in former_holdings(client, site, cluster, unlinked, local)]
         unseen += dict.fromkeys(client.denied.values())
     if not (searched or former):

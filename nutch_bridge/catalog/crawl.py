@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from nutch_bridge.catalog.coverage import Coverage
+from nutch_bridge.catalog.segment_hosts import SegmentHosts
 from nutch_bridge.errors import UsageError
 
 MAX_NAME = 240
@@ -62,7 +63,8 @@ class CrawlCatalog:
     hosts: pa.Table = field(repr=False)
     domains: pa.Table = field(repr=False)
     segments: pa.Table = field(repr=False)
-    segment_hosts: pa.Table = field(repr=False)
+    by_segment: SegmentHosts = field(repr=False)
+    """The table `segment_hosts`, in pieces."""
     seed_count: int | None = None
     troubled_seeds: dict[str, str] = field(default_factory=dict, repr=False)
     """The status of some seeds that gave no page, by URL. A seed that is not in the CrawlDb is `absent`."""
@@ -77,6 +79,10 @@ class CrawlCatalog:
     hostless_samples: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What an operator should know about the numbers."""
+
+    @property
+    def segment_hosts(self) -> pa.Table:
+        return pa.concat_tables(self.by_segment.pieces())
 
     @property
     def skipped(self) -> tuple[str, ...]:

@@ -119,7 +119,7 @@ def _shares(run: Run, hosts: pa.Table) -> list[tuple[str, int | None, datetime |
     """For each segment that holds one of the hosts: its name, their pages in it, and their last fetch."""
     if not len(hosts):
         return []
-    rows = run.table("segment_hosts", ["segment_name", "hostname", "succeeded_count", "last_fetch_time"])
-    rows = rows.filter(pc.is_in(rows["hostname"], hosts["hostname"]))
+    pieces = run.by_segment().pieces(["segment_name", "hostname", "succeeded_count", "last_fetch_time"])
+    rows = pa.concat_tables(piece.filter(pc.is_in(piece["hostname"], hosts["hostname"])) for piece in pieces)
     shares = rows.group_by("segment_name").aggregate([("succeeded_count", "sum"), ("last_fetch_time", "max")])
     return [tuple(row.values()) for row in shares.sort_by("segment_name").to_pylist()]

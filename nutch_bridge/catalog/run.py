@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+import shutil
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -18,14 +18,19 @@ from nutch_bridge.catalog.coverage import Coverage, Gap, State
 from nutch_bridge.catalog.crawl import Agent, CrawlCatalog, Index, Sources
 from nutch_bridge.catalog.locks import locked
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS, TIME
+from nutch_bridge.catalog.segment_hosts import SegmentHosts, file_of
+from nutch_bridge.catalog.tables import naming, read_table, write_table
 from nutch_bridge.errors import CatalogError
 from nutch_bridge.threads import map_in_order
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUNNING, DAMAGED = "running", "damaged"
 CLOCK_TOLERANCE = timedelta(minutes=15)
 """How far ahead of another machine's clock a run may be stamped."""
 
+WHOLE_TABLES = ("hosts", "domains", "segments")
+
+_FLUSHES_AT_ONCE = 8
 _TIMES = {metric.name for metric in CRAWL_METRICS if metric.type == TIME}
 
 
@@ -55,8 +60,8 @@ class Run:
                     run.load(tables=())
             sound = run.record
             for name in SCHEMAS if not run.is_draft and any(run.path_of(name).exists() for name in SCHEMAS) else ():
-                with naming(run.path_of(name), "read"):
-                    pq.read_metadata(run.path_of(name))
+                with naming(path := run.path_of(name), "read"):
+                    _ = path.is_dir() or pq.read_metadata(path)
         except LaterFormatError:
             raise
         except CatalogError as error:
@@ -135,16 +140,15 @@ class Run:
         return self.folder / f"{table}.parquet"
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        """A column that is newer than the run is null."""
-        wanted = [SCHEMAS[name].field(column) for column in columns or SCHEMAS[name].names]
-        with (
-            naming(self.path_of(name), "read"),
-            pq.ParquetFile(self.path_of(name), page_checksum_verification=True) as file,
-        ):
-            stored = file.read([field.name for field in wanted if field.name in file.schema_arrow.names])
-            found = dict(zip(stored.column_names, stored.columns, strict=True))
-            arrays = [found[f.name] if f.name in found else pa.nulls(len(stored), f.type) for f in wanted]
-            return pa.table(arrays, pa.schema(wanted))
+        """One of the WHOLE_TABLES. A column that is newer than the run is null."""
+        return read_table(self.path_of(name), name, columns)
+
+    def by_segment(self) -> SegmentHosts:
+        """A single file, as format 1 has, stands under no segment's name."""
+        if not (folder := self.path_of("segment_hosts")).is_dir():
+            return SegmentHosts({"": folder})
+        names = self.table("segments", ["segment_name"])["segment_name"].to_pylist()
+        return SegmentHosts({name: file_of(folder, name) for name in names})
 
     def load(self, tables: Collection[str] = SCHEMAS) -> CrawlCatalog:
         """The run as a catalog. Tables that are not asked for are left empty."""
@@ -155,7 +159,8 @@ class Run:
             plain |= {name: tuple(record[name]) for name in ("hostless_samples", "notes")}
             return CrawlCatalog(
                 **plain,
-                **{name: self.table(name) if name in tables else SCHEMAS[name].empty_table() for name in SCHEMAS},
+                **{name: self.table(name) if name in tables else SCHEMAS[name].empty_table() for name in WHOLE_TABLES},
+                by_segment=self.by_segment() if "segment_hosts" in tables else SegmentHosts(),
                 scanned_at=datetime.fromisoformat(record["scanned_at"]),
                 sources=Sources(**record["sources"]),
                 coverage=self.coverage,
@@ -178,10 +183,12 @@ class Run:
         """Write the tables, and rename the draft so that other commands use it."""
 
         def write(name: str) -> None:
-            options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
-            with self.path_of(name).open("wb") as file:
-                pq.write_table(getattr(catalog, name), file, **options)
-            _flush(self.path_of(name))
+            if name in WHOLE_TABLES or not catalog.by_segment.files:  # an empty folder would tell no reader the columns
+                with self.path_of(name).open("wb") as file:
+                    write_table(getattr(catalog, name), file)
+                _flush(self.path_of(name))
+            else:
+                list(map_in_order(_flush, catalog.by_segment.save(self.path_of(name)), _FLUSHES_AT_ONCE))
 
         try:
             with naming(self.folder.parent, "written"):
@@ -198,14 +205,16 @@ class Run:
 
     def drop_tables(self) -> None:
         with naming(self.folder, "written"):
-            for name in SCHEMAS:
-                self.path_of(name).unlink(missing_ok=True)
+            for path in map(self.path_of, SCHEMAS):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                path.unlink(missing_ok=True)
 
 
 def describe(catalog: CrawlCatalog) -> dict[str, Any]:
     """All of a catalog but its tables, as plain JSON values."""
-    facts = {name: value for name, value in vars(catalog).items() if name not in SCHEMAS} | {"skipped": catalog.skipped}
-    plain: dict[str, Any] = json.loads(json.dumps(facts, default=_plain))
+    facts = {name: value for name, value in vars(catalog).items() if name not in (*WHOLE_TABLES, "by_segment")}
+    plain: dict[str, Any] = json.loads(json.dumps(facts | {"skipped": catalog.skipped}, default=_plain))
     return plain
 
 
@@ -236,12 +245,3 @@ def _coverage_from_messages(record: dict[str, Any]) -> Coverage:
 def _flush(path: Path) -> None:
     with path.open("rb") as file:
         os.fsync(file.fileno())
-
-
-@contextmanager
-def naming(path: Path, action: str) -> Iterator[None]:
-    """Turn whatever goes wrong with a file of the catalog into an error that names it."""
-    try:
-        yield
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise CatalogError(f"the local catalog at {path} cannot be {action}: {error}") from error

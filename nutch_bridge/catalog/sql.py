@@ -1,10 +1,11 @@
 """SQL over the local catalog, through DuckDB."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -14,7 +15,7 @@ import pyarrow.dataset as ds
 from pyarrow import fs
 
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS, TIME
-from nutch_bridge.catalog.run import Run
+from nutch_bridge.catalog.run import WHOLE_TABLES, Run
 from nutch_bridge.catalog.setup_changes import AGENT_COLUMNS, agent_of
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import BridgeError, CatalogError, UsageError
@@ -121,12 +122,17 @@ def _errors_named(tables: Collection[str]) -> Iterator[None]:
 
 
 def _dataset(name: str, runs: list[Run]) -> ds.Dataset:
+    def files(run: Run) -> Iterable[Path]:
+        return [run.path_of(name)] if name in WHOLE_TABLES else run.by_segment().files.values()
+
+    keys = [(ds.field("crawl_id") == run.record["crawl_id"]) & (ds.field("run") == run.name) for run in runs]
+    partitions = {str(file): key for run, key in zip(runs, keys, strict=True) for file in files(run)}
     return ds.FileSystemDataset.from_paths(
-        [str(run.path_of(name)) for run in runs],
+        list(partitions),
         pa.schema([*_KEYS, *SCHEMAS[name]]),
         ds.ParquetFileFormat(page_checksum_verification=True),
         fs.LocalFileSystem(),
-        partitions=[(ds.field("crawl_id") == run.record["crawl_id"]) & (ds.field("run") == run.name) for run in runs],
+        partitions=list(partitions.values()),
     )
 
 

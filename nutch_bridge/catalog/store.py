@@ -1,6 +1,7 @@
 """The local catalog on disk: CATALOG/CLUSTER/CRAWL/RUN."""
 
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,7 +14,8 @@ from nutch_bridge.catalog.crawl import CrawlCatalog, check_name
 from nutch_bridge.catalog.first_fetches import FIRST_FETCH, SITE_KEYS
 from nutch_bridge.catalog.locks import locked
 from nutch_bridge.catalog.retention import kept
-from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run, naming
+from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run
+from nutch_bridge.catalog.tables import naming
 from nutch_bridge.errors import CatalogError, UsageError
 lazy from nutch_bridge.catalog.dates import period
 
@@ -143,6 +145,19 @@ class Store:
                 run for run in runs if run.name < oldest and run.name not in spared and not run.is_draft
             ] + killed:
                 run.drop_tables()
+
+    def delete(self, crawl_id: str) -> int:
+        """Delete all of a crawl's runs, and return how many there were. It waits for the commands that read."""
+        with locked(self._cluster_folder):
+            runs = self.history(crawl_id)
+            if any(run.outcome == RUNNING for run in runs):
+                raise CatalogError(f"an import of {crawl_id!r} is running. Its runs can be deleted when it has ended")
+            for run in runs:
+                with naming(run.folder, "deleted"):
+                    shutil.rmtree(run.folder)
+            with suppress(OSError):  # it holds something that a person put there
+                self._crawl_folder(crawl_id).rmdir()
+        return len(runs)
 
     @property
     def _cluster_folder(self) -> Path:

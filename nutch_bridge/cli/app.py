@@ -8,20 +8,22 @@ lazy from importlib.metadata import version
 
 import typer
 
+from nutch_bridge.cli.command import Command, HelpByTopic
 from nutch_bridge.cli.commands import (
     checking,
     dumping,
     explaining,
+    health,
     history,
     importing,
     lineage,
+    listing,
     model,
     removing,
     reporting,
     terms,
     verifying,
 )
-from nutch_bridge.cli.groups import HelpByTopic
 from nutch_bridge.cli.output.destination import standard_streams
 
 app = typer.Typer(
@@ -37,21 +39,23 @@ model_commands = typer.Typer(help="Show the type definitions, or install them.",
 
 app.command("import", cls=HelpByTopic)(importing.import_crawl)
 app.command("publish", cls=HelpByTopic)(importing.publish_saved)
-app.command("check")(checking.check)
-app.command("report")(reporting.report)
-app.command("runs")(history.runs)
-app.command("diff")(history.diff)
-app.command("query")(history.query)
-app.command("explain")(explaining.explain)
-app.command("dump")(dumping.dump)
-app.command("remove")(removing.remove)
-app.command("lineage")(lineage.lineage)
-app.command("impact")(lineage.impact)
-app.command("verify-gone")(verifying.verify_gone)
+app.command("check", cls=Command)(checking.check)
+app.command("report", cls=Command)(reporting.report)
+app.command("health", cls=Command)(health.health)
+app.command("crawls", cls=Command)(listing.crawls)
+app.command("runs", cls=Command)(history.runs)
+app.command("diff", cls=Command)(history.diff)
+app.command("query", cls=Command)(history.query)
+app.command("explain", cls=Command)(explaining.explain)
+app.command("dump", cls=Command)(dumping.dump)
+app.command("remove", cls=Command)(removing.remove)
+app.command("lineage", cls=Command)(lineage.lineage)
+app.command("impact", cls=Command)(lineage.impact)
+app.command("verify-gone", cls=Command)(verifying.verify_gone)
 app.add_typer(terms.commands, name="terms")
 app.add_typer(model_commands, name="model")
-model_commands.command("show")(model.show_model)
-model_commands.command("install")(model.install_model)
+model_commands.command("show", cls=Command)(model.show_model)
+model_commands.command("install", cls=Command)(model.install_model)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nutch_bridge.monitoring.trouble import Trouble
 from nutch_bridge.report import formats
 from nutch_bridge.report.rankings import highest, with_names
-from nutch_bridge.report.trouble import Trouble
 
 MAX_HOSTS = 10_000
 MAX_BYTES = 3_000_000

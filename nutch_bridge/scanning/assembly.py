@@ -8,12 +8,12 @@ from typing import Any
 import pyarrow.compute as pc
 
 from nutch_bridge.catalog.crawl import CrawlCatalog, Sources
-from nutch_bridge.catalog.metrics import COUNT, HOST_DETAILS, HOST_METRICS, UNPARSED_TYPES
+from nutch_bridge.catalog.metrics import COUNT, HOST_DETAILS, HOST_METRICS, LANGUAGES, UNPARSED_TYPES
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.nutch.seeds import Seeds
 from nutch_bridge.scanning import crawldb_summary
-from nutch_bridge.scanning.host_tables import FROM_HTTP_CODES, Hosts, count_differing
-from nutch_bridge.scanning.languages import pages_by_language, with_language
+from nutch_bridge.scanning.host_tables import FROM_HTTP_CODES, SEGMENT_COLUMNS, Hosts, count_differing
+from nutch_bridge.scanning.languages import Languages
 from nutch_bridge.scanning.parse_summary import UNPARSED_TYPE
 from nutch_bridge.scanning.reading import Reading
 from nutch_bridge.scanning.seed_tracking import seed_statuses
@@ -39,8 +39,10 @@ def assemble(
         notes.append(f"The HostDB still counts URLs on {counted(added, 'host')} for which the CrawlDb has none.")
     if hostdb and not crawldb:
         combined.add_counts(hostdb.hosts)
-    if has_segments:
-        combined.add_segments(reading.segment_hosts)
+    languages = Languages()
+    for piece in reading.by_segment.pieces([*SEGMENT_COLUMNS, LANGUAGES.name], threads) if has_segments else ():
+        combined.add_segments(piece)
+        languages.add(piece)
     if hostdb:
         combined.add_details(hostdb)
     hosts, domains, totals = combined.tables(threads)
@@ -53,9 +55,8 @@ def assemble(
     _refuse_fetch_output(reading, totals)
     breakdowns = {name: crawldb.breakdown(name) for name in ("http_code", "content_type", "response_ms") if crawldb}
     if totals["parse_success_count"] is not None:
-        breakdowns |= _page_breakdowns(reading)
-        hosts = with_language(hosts, "hostname", reading.segment_hosts)
-        domains = with_language(domains, "domain", reading.segment_hosts)
+        hosts, domains, breakdowns["language"] = languages.with_commonest(hosts, domains)
+        breakdowns[UNPARSED_TYPE] = _unparsed_types(reading)
         totals["language"] = next(iter(breakdowns["language"]), None)
     troubled_seeds: dict[str, str] = {}
     if seeds and crawldb:
@@ -75,7 +76,7 @@ def assemble(
         hosts=hosts,
         domains=domains,
         segments=reading.segments,
-        segment_hosts=reading.segment_hosts,
+        by_segment=reading.by_segment,
         seed_count=None if seeds is None else len(seeds.urls),
         troubled_seeds=troubled_seeds,
         breakdowns=breakdowns,
@@ -104,14 +105,11 @@ def _refuse_fetch_output(reading: Reading, totals: dict[str, Any]) -> None:
         )
 
 
-def _page_breakdowns(reading: Reading) -> dict[str, dict[str, int]]:
-    languages, types = pages_by_language(reading.segment_hosts), Counter[str]()
+def _unparsed_types(reading: Reading) -> dict[str, int]:
+    types = Counter[str]()
     for item in pc.list_flatten(reading.segments[UNPARSED_TYPES.name]).to_pylist():
         types[item["name"]] += item["pages"]
-    return {
-        "language": commonest(zip(languages["name"].to_pylist(), languages["pages_sum"].to_pylist(), strict=True)),
-        UNPARSED_TYPE: commonest(types.items()),
-    }
+    return commonest(types.items())
 
 
 def _source_notes(crawldb: Summary | None, hostdb: Summary | None) -> Iterator[str]:

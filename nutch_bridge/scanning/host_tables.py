@@ -29,6 +29,7 @@ _FROM_SEGMENTS = {
 }
 _IF_READ = ("stored_bytes", *(metric.name for metric in PARSE_COUNTS))
 """The metrics of outputs that a scan may leave out, or that no segment may have."""
+SEGMENT_COLUMNS = ("hostname", *_FROM_SEGMENTS.values(), *_IF_READ)
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Hosts:
         self.known.update(COUNTS)
 
     def add_segments(self, segment_hosts: pa.Table) -> None:
+        """Add a piece of that table, with the SEGMENT_COLUMNS."""
         columns = {name: segment_hosts[source] for name, source in _FROM_SEGMENTS.items()}
         columns["segment_count"] = pa.repeat(1, len(segment_hosts))
         columns |= {

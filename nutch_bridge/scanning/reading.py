@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from nutch_bridge.catalog.coverage import Coverage, Gap
+from nutch_bridge.catalog.segment_hosts import SegmentHosts
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.hadoop.fs.location import Location
 from nutch_bridge.progress import Progress
@@ -23,7 +24,7 @@ class Reading:
     crawldb: Summary | None
     hostdb: Summary | None
     segments: pa.Table
-    segment_hosts: pa.Table
+    by_segment: SegmentHosts
     coverage: Coverage
 
 
@@ -32,7 +33,19 @@ def read_inputs(inputs: Inputs, plan: SegmentPlan, runner: Runner, progress: Pro
     required = {"crawldb", "hostdb"} if inputs.hostdb_required else {"crawldb"}
     tasks = [task for kind, db in inputs.databases.items() for task in make_tasks(kind, kind, db.parts, plan.context)]
     tasks += [task for segment in inputs.segments for task in plan.tasks(segment)]
-    outcomes = merge_by_source(_run(tasks, runner, required, progress))
+    segments = {segment.path: segment for segment in inputs.segments}
+
+    def take(results: Iterator[Outcome]) -> dict[str, Outcome]:
+        """Hands the plan each segment that was read. Returns the other outcomes."""
+        others = {}
+        for outcome in merge_by_source(results):
+            if outcome.source in segments and isinstance(outcome.result, Summary):
+                plan.add(segments[outcome.source], outcome.result)
+            else:
+                others[outcome.source] = outcome
+        return others
+
+    outcomes = take(_run(tasks, runner, required, progress))
     if any(database.has_changed() for database in inputs.databases.values()):
         return None
 
@@ -46,17 +59,15 @@ def read_inputs(inputs: Inputs, plan: SegmentPlan, runner: Runner, progress: Pro
             coverage = coverage.with_gap(Gap("hostdb", str(result))).with_states(hostdb="unread")
 
     # A segment's outputs share one summary. If an output fails, the others are counted again without it.
-    while failed := [s for s in inputs.segments if s.path in outcomes and outcomes[s.path].failed_kind]:
-        for segment in failed:
-            outcome = outcomes.pop(segment.path)
-            plan.give_up(segment, outcome.failed_kind, str(outcome.result))
-        outcomes |= merge_by_source(runner([task for segment in failed for task in plan.tasks(segment)]))
+    while outcomes:
+        for path, outcome in outcomes.items():
+            plan.give_up(segments[path], outcome.failed_kind, str(outcome.result))
+        outcomes = take(runner([task for path in outcomes for task in plan.tasks(segments[path])]))
 
     coverage = replace(coverage, gaps=(*coverage.gaps, *plan.gaps(inputs.segments)))
     for output, is_wanted in (("content", plan.with_bytes), ("parse_data", plan.context.with_parses)):
         coverage = coverage.with_states(**{output: coverage.sources["segments"] if is_wanted else "ignored"})
-    summaries = {path: result for path in list(outcomes) if isinstance(result := outcomes.pop(path).result, Summary)}
-    tables = plan.tables(inputs.segments, summaries)
+    tables = plan.tables(inputs.segments)
     return Reading(inputs, databases.get("crawldb"), databases.get("hostdb"), *tables, coverage)
 
 

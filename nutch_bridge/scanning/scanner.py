@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from nutch_bridge.catalog.crawl import CrawlCatalog, check_name
 from nutch_bridge.catalog.first_fetches import with_first_fetches
-from nutch_bridge.errors import CrawlError, UsageError
+from nutch_bridge.errors import CatalogError, CrawlError, UsageError
 from nutch_bridge.hadoop.fs.location import StrPath, locate
 from nutch_bridge.kernels.string_index import StringIndex
 from nutch_bridge.nutch.seeds import read_seeds
@@ -65,17 +65,25 @@ def scan(
     hostdb_at, seeds_at, segments_at = (None if p is None else at(p) for p in (hostdb, seeds, segments))
     seed_list = read_seeds(seeds_at) if seeds_at else None
     seed_urls = StringIndex(seed_list.urls) if seed_list else None
-    for _ in range(2):
-        inputs = find_inputs(place, hostdb_at, segments_at, host_source)
-        started = (now or datetime.now(UTC)).astimezone(UTC)
-        context = ScanContext(int(started.timestamp() * 1000), seed_urls, with_parses, agents)
-        with _runner(engine, threads, spark_master) as runner:
-            reading = read_inputs(inputs, SegmentPlan(context, with_bytes, previous, threads), runner, progress)
-        if reading:
-            catalog = assemble(crawl_id, started, reading, seed_list, threads)
-            return declarations.added_to(with_first_fetches(catalog, previous))
-        log.info("Nutch replaced a database during the scan of %s", place)
-    raise CrawlError(f"Nutch replaced a database of {place} during two scans in a row. Import between its jobs")
+
+    def attempt(reusable: CrawlCatalog | None) -> CrawlCatalog:
+        for _ in range(2):
+            inputs = find_inputs(place, hostdb_at, segments_at, host_source)
+            started = (now or datetime.now(UTC)).astimezone(UTC)
+            context = ScanContext(int(started.timestamp() * 1000), seed_urls, with_parses, agents)
+            with _runner(engine, threads, spark_master) as runner:
+                reading = read_inputs(inputs, SegmentPlan(context, with_bytes, reusable), runner, progress)
+            if reading:
+                return assemble(crawl_id, started, reading, seed_list, threads)
+            log.info("Nutch replaced a database during the scan of %s", place)
+        raise CrawlError(f"Nutch replaced a database of {place} during two scans in a row. Import between its jobs")
+
+    try:
+        catalog = attempt(previous)
+    except CatalogError as error:
+        log.info("Reading every segment again, because %s", error)
+        catalog = attempt(None)
+    return declarations.added_to(with_first_fetches(catalog, previous))
 
 
 def _runner(engine: str, threads: int | None, spark_master: str | None) -> AbstractContextManager[Runner]:

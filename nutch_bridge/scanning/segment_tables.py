@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from nutch_bridge.catalog.coverage import Gap
 from nutch_bridge.catalog.crawl import CrawlCatalog
 from nutch_bridge.catalog.metrics import LANGUAGES, SCHEMAS, SEGMENT_METRICS, TIME, UNPARSED_TYPES, conform
+from nutch_bridge.catalog.segment_hosts import PIECE_ROWS, SegmentHosts, packed
 from nutch_bridge.errors import CrawlError
 from nutch_bridge.nutch.domains import domains_of, suffix_list_digest
 from nutch_bridge.nutch.segments import Segment
@@ -23,12 +25,9 @@ from nutch_bridge.scanning.segment_summary import DOUBTS, OUTPUTS, SEGMENT_ROW, 
 from nutch_bridge.scanning.summary import Summary
 from nutch_bridge.scanning.tally import Tally, merged, to_columns
 from nutch_bridge.scanning.tasks import ScanContext, Task, make_tasks
-from nutch_bridge.threads import map_in_order
 from nutch_bridge.version import source_digest
 
-_GROUP_ROWS = 1 << 16
-
-Group = tuple[list[Segment], list[Summary]]
+_GROUP_SEGMENTS = 256
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,9 @@ class SegmentPlan:
     with_bytes: bool = False
     previous: CrawlCatalog | None = None
     """An earlier catalog. A segment that was fully read for it, and has not changed, is not read again."""
-    threads: int | None = None
+    _waiting: list[tuple[Segment, Summary]] = field(default_factory=list)
+    _done: dict[str, tuple[dict[str, Any], Path | pa.Buffer]] = field(default_factory=dict)
+    """By the segment's name: its row of `segments`, and its file of `segment_hosts`."""
     _failures: dict[str, dict[str, str]] = field(default_factory=dict)
     """By the segment's name: each output that turned out to be unreadable, and why."""
 
@@ -63,24 +64,34 @@ class SegmentPlan:
             for reason in dict.fromkeys(unread.values()):
                 yield Gap("segments", reason, segment.name, tuple(name for name in unread if unread[name] == reason))
 
-    def tables(self, segments: list[Segment], summaries: dict[str, Summary]) -> tuple[pa.Table, pa.Table]:
-        """`segments` and `segment_hosts`, from the previous catalog and from the summaries, which are by path.
+    def add(self, segment: Segment, summary: Summary) -> None:
+        """Take all that a segment's tasks gave. Its rows are packed soon, or many would not fit in memory."""
+        self._waiting.append((segment, summary))
+        if len(self._waiting) >= _GROUP_SEGMENTS or sum(len(found.hosts) for _, found in self._waiting) >= PIECE_ROWS:
+            self._pack()
 
-        Empties `summaries` on the way, since a row for each host of each segment is too much to hold twice.
-        """
-        rows = {s.name: row for s in segments if (row := self._known.get(self._fingerprint(s)))}
-        hosts = _by_segment(self.previous.segment_hosts) if self.previous else {}
-        hosts = {name: hosts[name] for name in hosts.keys() & rows.keys()}
-        groups = _groups([segment for segment in segments if segment.name not in rows], summaries)
-        for totals, table in map_in_order(self._new_tables, groups, self.threads):
-            rows |= {row["segment_name"]: row for row in totals}
-            hosts |= _by_segment(table)
-        in_order = [hosts[name] for name in sorted(hosts)] or [SCHEMAS["segment_hosts"].empty_table()]
-        return pa.Table.from_pylist([rows[s.name] for s in segments], SCHEMAS["segments"]), pa.concat_tables(in_order)
+    def tables(self, segments: list[Segment]) -> tuple[pa.Table, SegmentHosts]:
+        """`segments` and `segment_hosts`, from the previous catalog and from what was added."""
+        self._pack()
+        for segment in (segment for segment in segments if segment.name not in self._done):
+            if self.previous and (row := self._known.get(self._fingerprint(segment))):
+                self._done[segment.name] = row, self.previous.by_segment.files[segment.name]
+            else:
+                self.add(segment, Summary(Tally(SEGMENT_ROW)))
+        self._pack()
+        rows = pa.Table.from_pylist([self._done[segment.name][0] for segment in segments], SCHEMAS["segments"])
+        return rows, SegmentHosts({name: file for name, (_, file) in self._done.items()})
 
-    def _new_tables(self, group: Group) -> tuple[list[dict[str, Any]], pa.Table]:
-        """A group's rows of `segments`, and of `segment_hosts`."""
-        segments, summaries = group
+    def _pack(self) -> None:
+        """Small segments are converted together, because there may be thousands and each call has a fixed cost."""
+        if self._waiting:
+            totals, table = self._new_tables([s for s, _ in self._waiting], [summary for _, summary in self._waiting])
+            hosts = _by_segment(table)
+            self._done.update({(n := row["segment_name"]): (row, packed(hosts.get(n, table[:0]))) for row in totals})
+            self._waiting.clear()
+
+    def _new_tables(self, segments: list[Segment], summaries: list[Summary]) -> tuple[list[dict[str, Any]], pa.Table]:
+        """Their rows of `segments`, and of `segment_hosts`."""
         tallies = [summary.hosts for summary in summaries]
         rows = np.concatenate([tally.rows for tally in tallies])
         numbers = np.arange(len(segments), dtype=np.int32)
@@ -143,22 +154,10 @@ class SegmentPlan:
 
     @cached_property
     def _known(self) -> dict[str | None, dict[str, Any]]:
-        rows = self.previous.segments.to_pylist() if self.previous else []
-        return {row["fingerprint"]: row for row in rows if row["fingerprint"]}
-
-
-def _groups(segments: list[Segment], summaries: dict[str, Summary]) -> Iterator[Group]:
-    """Group small segments, because there may be thousands and each group has a fixed cost."""
-    members, found, rows = [], [], 0
-    for segment in segments:
-        members.append(segment)
-        found.append(summaries.pop(segment.path) if segment.path in summaries else Summary(Tally(SEGMENT_ROW)))
-        rows += len(found[-1].hosts)
-        if rows >= _GROUP_ROWS:
-            yield members, found
-            members, found, rows = [], [], 0
-    if members:
-        yield members, found
+        if not self.previous:
+            return {}
+        rows, files = self.previous.segments.to_pylist(), self.previous.by_segment.files
+        return {row["fingerprint"]: row for row in rows if row["fingerprint"] and row["segment_name"] in files}
 
 
 def _by_segment(segment_hosts: pa.Table) -> dict[str, pa.Table]:

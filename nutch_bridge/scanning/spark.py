@@ -44,12 +44,12 @@ def _run(context: Any, tasks: Sequence[Task]) -> Iterator[Outcome]:
     bare = [replace(task, context=ScanContext()) for task in tasks]
     pieces = context.parallelize(bare, slices).mapPartitions(summarize)
     with _spark_errors():
-        yield from pieces.partitionBy(buckets, int).values().mapPartitions(_merge).toLocalIterator(True)
+        yield from pieces.partitionBy(buckets, int).values().mapPartitions(merge_by_source).toLocalIterator(True)
 
 
 def _summarize_slice(tasks: Iterable[Task], scan_context: ScanContext, buckets: int) -> Iterator[tuple[int, Outcome]]:
     """Run the tasks, and spread their hosts over buckets by name. The rest of each outcome goes to bucket 0."""
-    for outcome in _merge(run_task(replace(task, context=scan_context)) for task in tasks):
+    for outcome in merge_by_source(run_task(replace(task, context=scan_context)) for task in tasks):
         summary = outcome.result
         if not isinstance(summary, Summary):
             yield 0, outcome
@@ -58,10 +58,6 @@ def _summarize_slice(tasks: Iterable[Task], scan_context: ScanContext, buckets: 
         yield 0, replace(outcome, result=replace(summary, hosts=summary.hosts.only(bucket_of == 0)))
         for bucket in set(bucket_of.tolist()) - {0}:
             yield bucket, Outcome(outcome.source, 0, Summary(summary.hosts.only(bucket_of == bucket)))
-
-
-def _merge(outcomes: Iterable[Outcome]) -> Iterable[Outcome]:
-    return merge_by_source(outcomes).values()
 
 
 @contextmanager

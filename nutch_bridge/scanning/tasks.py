@@ -57,6 +57,8 @@ class Outcome:
     result: Summary | CrawlError
     failed_kind: str = ""
     """If the result is an error, the kind of the task that failed."""
+    is_last: bool = False
+    """Set if the runner knows that no more of the source will follow."""
 
 
 Runner = Callable[[Sequence[Task]], Iterator[Outcome]]
@@ -78,22 +80,22 @@ def run_task(task: Task) -> Outcome:
         return Outcome(task.source, task.end - task.start, error, task.kind)
 
 
-def merge_by_source(outcomes: Iterable[Outcome]) -> dict[str, Outcome]:
-    """One outcome for each source: the sum of its summaries, or else an error.
+def merge_by_source(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    """One outcome for each source, as soon as it is complete: the sum of its summaries, or else an error.
 
     Of several errors, that of the first kind in the alphabet is kept. So UNPARSED comes after the files that it reads.
     """
     merged: dict[str, Outcome] = {}
     for outcome in outcomes:
-        first = merged.setdefault(outcome.source, outcome)
-        if first is outcome:
-            continue
-        first.size += outcome.size
-        if isinstance(first.result, Summary) and isinstance(outcome.result, Summary):
-            first.result.add(outcome.result)
-        elif outcome.failed_kind and not "" < first.failed_kind <= outcome.failed_kind:
-            first.result, first.failed_kind = outcome.result, outcome.failed_kind
-    return merged
+        if (first := merged.setdefault(outcome.source, outcome)) is not outcome:
+            first.size += outcome.size
+            if isinstance(first.result, Summary) and isinstance(outcome.result, Summary):
+                first.result.add(outcome.result)
+            elif outcome.failed_kind and not "" < first.failed_kind <= outcome.failed_kind:
+                first.result, first.failed_kind = outcome.result, outcome.failed_kind
+        if outcome.is_last:
+            yield merged.pop(outcome.source)
+    yield from merged.values()
 
 
 def _summarize(task: Task) -> Summary:
@@ -110,7 +112,10 @@ def _summarize(task: Task) -> Summary:
 
 
 def run_on_threads(tasks: Sequence[Task], threads: int | None = None) -> Iterator[Outcome]:
-    return map_in_order(run_task, tasks, threads_for(tasks, threads))
+    last = {task.source: task for task in tasks}
+    for task, outcome in zip(tasks, map_in_order(run_task, tasks, threads_for(tasks, threads)), strict=True):
+        outcome.is_last = last[task.source] is task
+        yield outcome
 
 
 def threads_for(tasks: Sequence[Task], threads: int | None) -> int:

@@ -6,7 +6,6 @@ from functools import partial
 from importlib.metadata import version
 
 from nutch_bridge.catalog.whereabouts import Whereabouts
-from nutch_bridge.errors import UsageError
 from nutch_bridge.hadoop.fs.location import StrPath, locate
 from nutch_bridge.progress import Progress, no_progress
 from nutch_bridge.takedown import remedies
@@ -14,6 +13,7 @@ from nutch_bridge.takedown.files import Inventory
 from nutch_bridge.takedown.findings import Place, Step, Verdict, Verification
 from nutch_bridge.takedown.records import search_files, search_seeds
 from nutch_bridge.takedown.subjects import Matcher, Subject, subjects_of
+lazy from nutch_bridge.catalog.opening import open_catalog
 lazy from nutch_bridge.takedown.indexes.asking import ask_indexes
 
 
@@ -28,10 +28,10 @@ def verify_gone(
     """Tell whether any of the crawls still holds a site, or a page if the text has a slash. Changes nothing.
 
     A crawl is its directory, or its `Whereabouts`, which can also name its seeds and Nutch's configuration.
+    Without any, it looks in every crawl of the local catalog.
     """
     subjects = subjects_of([sites_or_urls] if isinstance(sites_or_urls, str) else sites_or_urls)
-    if not crawls:
-        raise UsageError("name a crawl to look in")
+    crawls = crawls or tuple(open_catalog().whereabouts())
     started, matcher = datetime.now(UTC), Matcher(subjects)
     at = partial(locate, hdfs_client=hdfs_client, s3_endpoint=s3_endpoint)
     places: list[Place] = []

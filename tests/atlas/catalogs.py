@@ -7,6 +7,7 @@ import pyarrow as pa
 from nutch_bridge.catalog.coverage import Coverage
 from nutch_bridge.catalog.crawl import CrawlCatalog, Sources
 from nutch_bridge.catalog.metrics import CRAWL_METRICS, SCHEMAS
+from nutch_bridge.catalog.segment_hosts import SegmentHosts
 
 SOURCES = Sources(crawldb="/crawl/crawldb/current", segments="/crawl/segments")
 
@@ -24,7 +25,7 @@ def catalog_of(hosts, *, crawl_id="news", segments=(), state="parsed", sources=S
         hosts=pa.Table.from_pylist(rows, SCHEMAS["hosts"]),
         domains=SCHEMAS["domains"].empty_table(),
         segments=pa.Table.from_pylist(segment_rows, SCHEMAS["segments"]),
-        segment_hosts=SCHEMAS["segment_hosts"].empty_table(),
+        by_segment=SegmentHosts(),
         **{"scanned_at": datetime.now(UTC)} | fields,
     )
 

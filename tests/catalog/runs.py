@@ -7,9 +7,9 @@ from pathlib import Path
 from tests.cli.program import run_json
 
 
-def imported_at(time, crawl, *flags):
+def imported_at(time, crawl, *flags, code=0):
     """The folder of an offline run of the crawl `news`."""
-    return backdate(Path(run_json("import", "-c", "news", "-d", crawl, "--offline", *flags)["run"]), time)
+    return backdate(Path(run_json("import", "-c", "news", "-d", crawl, "--offline", *flags, code=code)["run"]), time)
 
 
 def backdate(folder, time):

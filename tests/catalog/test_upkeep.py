@@ -9,6 +9,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
+from nutch_bridge import scan
 from nutch_bridge.catalog.run import Run
 from nutch_bridge.catalog.store import Store
 from nutch_bridge.errors import CatalogError
@@ -155,3 +156,28 @@ def test_diff_does_not_list_an_unread_segment_as_gone(store, tmp_path):
     shutil.rmtree(crawl / "segments")
     run(*command)
     assert len(run_json("diff", "-c", "news", code=3)["segments_went"]) == 2
+
+
+def test_a_run_stores_only_the_rows_of_new_segments(store, tmp_path):
+    crawl = copy_crawl("news-round4", tmp_path)
+    newest = max((crawl / "segments").iterdir()).rename(tmp_path / "20270102152041")
+    first = Path(run_json("import", "-c", "news", "-d", crawl, "--offline", "--keep-runs", 2)["run"])
+    newest.rename(crawl / "segments" / newest.name)
+    second = Path(run_json("import", "-c", "news", "-d", crawl, "--offline")["run"])
+    inodes = [
+        {file.stat().st_ino: file.stem for file in run.glob("segment_hosts.parquet/*")} for run in (first, second)
+    ]
+    assert [name for inode, name in inodes[1].items() if inode not in inodes[0]] == [newest.name]
+    run("import", "-c", "news", "-d", crawl, "--offline")
+    assert not (first / "segment_hosts.parquet").exists()
+    rows = scan(crawl, "news").segment_hosts
+    assert pq.read_table(second / "segment_hosts.parquet").equals(rows)
+    assert run_json("query", "select count(*) n from segment_hosts")["rows"] == [{"n": len(rows)}]
+
+
+def test_an_import_follows_a_run_of_format_1(store):
+    shutil.copytree(CRAWLS.parent / "catalog-format-1", store.root)
+    before = store.latest("research").load().segment_hosts
+    run("import", "-c", "research", "-d", CRAWLS / "research", "--offline")
+    rows = run_json("query", "select sum(succeeded_count) n from segment_hosts group by run", "--history")["rows"]
+    assert rows == [{"n": sum(filter(None, before["succeeded_count"].to_pylist()))}] * 2

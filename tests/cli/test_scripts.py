@@ -71,7 +71,9 @@ def test_each_round_is_imported_until_nothing_is_due(site):
         pytest.param({}, 0, (0, 2, 2), id="all rounds"),
         pytest.param({"FAIL_AT": "2"}, 0, (255, 2, 1), id="Nutch fails"),
         pytest.param({"STOP_AT": "1"}, 0, (0, 1, 1), id="told to stop"),
-        pytest.param({}, 1, (1, 1, 1), id="the import fails"),
+        pytest.param({}, 1, (3, 2, 2), id="an import fails and the next catches up"),
+        pytest.param({"STOP_AT": "1"}, 1, (1, 1, 1), id="the last import fails"),
+        pytest.param({}, 130, (130, 1, 1), id="the import is interrupted"),
         pytest.param({}, 3, (3, 2, 2), id="the import is partial"),
         pytest.param({"NUTCH_BRIDGE": "missing"}, 0, (127, 0, 0), id="no bridge"),
         pytest.param({"NUTCH_HOME": ""}, 0, (2, 0, 0), id="no Nutch"),
@@ -79,8 +81,9 @@ def test_each_round_is_imported_until_nothing_is_due(site):
 )
 def test_the_exit_code_and_how_many_rounds_and_imports_ran(site, env, first_import, expected):
     script(site / "bin/nutch-bridge", f"echo >>imports; [ $(wc -l <imports) -gt 1 ] || exit {first_import}")
-    code = shell(WRAPPER, "news", "seeds", "crawl", "2", **env).returncode
-    assert (code, len(lines_of(site / "calls")), len(lines_of(site / "imports"))) == expected
+    done = shell(WRAPPER, "news", "seeds", "crawl", "2", **env)
+    assert ("imports of news failed" in done.stderr) == (first_import == 1)
+    assert (done.returncode, len(lines_of(site / "calls")), len(lines_of(site / "imports"))) == expected
 
 
 def test_the_cron_line_is_silent_unless_it_fails(site):

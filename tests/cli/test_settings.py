@@ -1,5 +1,6 @@
 import pytest
 
+from nutch_bridge import Connection
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import UsageError
 from tests.cli.program import run_json
@@ -68,6 +69,6 @@ def test_a_password_file(tmp_path, monkeypatch):
     (tmp_path / "password").write_bytes(b"s3cret \r\n")
     monkeypatch.setenv("ATLAS_PASSWORD_FILE", str(tmp_path / "password"))
     monkeypatch.setenv("ATLAS_USERNAME", "ada")
-    connection = Settings().connection
+    connection = Connection.from_env()
     assert connection.login.password == "s3cret "
     assert "s3cret" not in repr(connection)

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nutch_bridge.catalog.crawl import CrawlCatalog
-from nutch_bridge.catalog.metrics import SCHEMAS, STATUS_METRICS, TIME, conform
+from nutch_bridge.catalog.metrics import STATUS_METRICS, TIME, conform
 from nutch_bridge.catalog.recording import recording
+from nutch_bridge.catalog.segment_hosts import SegmentHosts
 from nutch_bridge.scanning.host_tables import Hosts
 from nutch_bridge.scanning.tally import to_rows
 from tests.atlas.catalogs import SOURCES, coverage_of
@@ -35,7 +36,7 @@ def catalog_of(columns, segments=0, gaps=(), **fields):
         hosts=hosts,
         domains=domains,
         segments=conform(rows | {"generated_time": made}, "segments"),
-        segment_hosts=SCHEMAS["segment_hosts"].empty_table(),
+        by_segment=SegmentHosts(),
         sources=SOURCES,
         coverage=coverage_of(SOURCES, gaps),
         **fields,

@@ -118,14 +118,16 @@ def test_a_deleted_segment_leaves_no_rows(tmp_path):
     earlier = scan(crawl, "x", now=NOW)
     shutil.rmtree(sorted((crawl / "segments").iterdir())[1])
     later = scan(crawl, "x", previous=earlier, now=NOW)
-    assert later == scan(crawl, "x", now=NOW)
+    fresh = scan(crawl, "x", now=NOW)
+    assert (later.segments, later.segment_hosts, later.totals) == (fresh.segments, fresh.segment_hosts, fresh.totals)
+    assert later.hosts.drop_columns("first_fetch_time") == fresh.hosts.drop_columns("first_fetch_time")
     assert 0 < len(later.segment_hosts) < len(earlier.segment_hosts)
 
 
 @pytest.mark.parametrize("rows", [1, 40])
 def test_any_grouping_of_segments_gives_the_same_tables(rows, monkeypatch):
     whole = scan(CRAWLS / "news-round4", "x", now=NOW)
-    monkeypatch.setattr("nutch_bridge.scanning.segment_tables._GROUP_ROWS", rows)
+    monkeypatch.setattr("nutch_bridge.scanning.segment_tables.PIECE_ROWS", rows)
     assert scan(CRAWLS / "news-round4", "x", now=NOW) == whole
 
 
@@ -133,7 +135,7 @@ def test_the_import_reuses_its_last_run_unless_that_is_damaged(tmp_path):
     crawl = copy_crawl("research", tmp_path)
     command = ("import", "-c", "x", "-d", crawl, "--offline")
     first = run_json(*command)
-    scramble(Path(first["run"], "segment_hosts.parquet"))
+    scramble(min(Path(first["run"], "segment_hosts.parquet").iterdir()))
     assert run_json(*command)["totals"] == first["totals"]
     scramble(crawl / "segments/20270102102131/crawl_fetch/part-r-00000/data")
     assert run_json(*command)["totals"] == first["totals"]

@@ -26,7 +26,7 @@ from nutch_bridge.atlas.errors import (
 )
 from nutch_bridge.atlas.rest.failover import Servers
 from nutch_bridge.atlas.rest.replies import body_of, failure_of
-from nutch_bridge.atlas.rest.session import RETRY
+from nutch_bridge.atlas.session import RETRY
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from nutch_bridge.atlas.connection import Connection
 from nutch_bridge.atlas.rest.client import Client
 from nutch_bridge.atlas.rest.lock import writers_turn
 from nutch_bridge.atlas.rest.purview import PurviewClient
-from nutch_bridge.atlas.rest.session import RETRY, open_session
+from nutch_bridge.atlas.session import RETRY, open_session
 from nutch_bridge.progress import Progress, no_progress
 
 _CLIENTS = {"Atlas": Client, "Purview": PurviewClient}

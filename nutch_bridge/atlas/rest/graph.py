@@ -92,3 +92,8 @@ def linked(entity: Json, end: str) -> list[Json]:
 def neighbours(entity: Json, *ends: str) -> set[str]:
     """The guids to which live relationships lead."""
     return {entry["guid"] for end in ends for entry in linked(entity, end)}
+
+
+def own_classifications(entity: Json) -> list[Json]:
+    """Without those that have propagated to it."""
+    return [tag for tag in entity.get("classifications") or () if tag["entityGuid"] == entity["guid"]]

@@ -4,7 +4,7 @@ from typing import Any
 
 from nutch_bridge.atlas.rest.client import Client, Json
 from nutch_bridge.atlas.rest.graph import by_guid, neighbours
-from nutch_bridge.atlas.rest.session import RETRY
+from nutch_bridge.atlas.session import RETRY
 from nutch_bridge.errors import AtlasError, UsageError
 
 _BULK, _TYPES = "/v2/entity/bulk", "/v2/types/typedefs"
@@ -14,6 +14,7 @@ _VERSIONED = (("GET", _BULK), ("POST", _BULK), ("GET", _TYPES))
 _UNSUPPORTED = {
     "lineage": "returns lineage in pages, and has a different search",
     "impact": "returns lineage in pages, so datasets could be missed",
+    "remove --orphans": "has a different search, so it cannot list them",
     "terms export": "stores glossaries in a different way",
 }
 _ATLAS_ONLY = ("servicetype", "propagateTags", "indexType")

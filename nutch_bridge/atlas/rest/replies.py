@@ -17,7 +17,7 @@ from nutch_bridge.atlas.errors import (
     TlsError,
     UnavailableError,
 )
-from nutch_bridge.atlas.rest.session import BUSY
+from nutch_bridge.atlas.session import BUSY, root_cause
 from nutch_bridge.errors import AtlasError
 from nutch_bridge.urls import without_secrets
 
@@ -54,17 +54,6 @@ def failure_of(error: OSError, server: str, connection: Connection, *, began: bo
         return TlsError(f"{server} does not speak TLS. Check the port, or use http://.")
     kind = BrokenReplyError if began or isinstance(error, requests.exceptions.SSLError) else NoReplyError
     return kind(f"No reply from {connection.product} at {server}: {cause}. Check the URL, and that the server is up.")
-
-
-def root_cause(error: BaseException) -> BaseException:
-    """The innermost error. The outer ones only add the whole URL and the names of pool objects."""
-    while cause := error.__cause__ or error.__context__ or _wrapped(error):
-        error = cause
-    return error
-
-
-def _wrapped(error: BaseException) -> BaseException | None:
-    return next((part for part in error.args if isinstance(part, BaseException)), None)
 
 
 def _error_of(response: requests.Response, fault: dict[str, Any], server: str, connection: Connection) -> AtlasError:

@@ -6,18 +6,16 @@ their classifications as its own. Nothing in Atlas can tell when the pages are g
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import sha256
-from textwrap import wrap
 
 from nutch_bridge.atlas.keys import CRAWL, EDGE, FORMER_HOLDING, INDEX_PROCESS, METRICS, Key
 from nutch_bridge.atlas.lineage import Node, walk
 from nutch_bridge.atlas.rest.client import Json
-from nutch_bridge.atlas.rest.graph import by_guid, linked, neighbours
-from nutch_bridge.atlas.sync.desired import LONGEST_TEXT, epoch_ms
+from nutch_bridge.atlas.rest.graph import by_guid, linked, neighbours, own_classifications
+from nutch_bridge.atlas.sync.former import record
 from nutch_bridge.atlas.sync.job import Job
 from nutch_bridge.atlas.sync.observed import key_of
 from nutch_bridge.atlas.sync.plan import Action
-from nutch_bridge.atlas.sync.writer import entity_body, unless_done
+from nutch_bridge.atlas.sync.writer import unless_done
 from nutch_bridge.errors import AtlasError
 
 _TAG_PARTS = ("typeName", "attributes", "validityPeriods")
@@ -32,8 +30,9 @@ def prepare_to_leave(job: Job) -> dict[Key, list[Json]]:
     fed = cut | _outputs(job, job.keys(INDEX_PROCESS, "created", "updated", "unchanged"))
     crawls = by_guid(job.client, _guids(job, [job.names.crawl]), related=False)
     fed |= {hop.far.guid for hop in walk(job.client, map(Node.of, crawls), "downstream", 1) if not hop.far.is_process}
-    _record(job, left, fed)
-    _record(job, _hostnames(job, "created", "updated", "unchanged") - left if cut else set(), cut)
+    if FORMER_HOLDING in job.types:
+        record(job.client, job.names, left, fed)
+        record(job.client, job.names, _hostnames(job, "created", "updated", "unchanged") - left if cut else (), cut)
 
     has_tags = any(crawl.get("classifications") for crawl in crawls)
     metrics = by_guid(job.client, _guids(job, job.keys(METRICS, "removed") if has_tags else []), related=False)
@@ -84,27 +83,11 @@ def _outputs(job: Job, processes: Collection[Key]) -> set[str]:
     return {guid for process in by_guid(job.client, _guids(job, processes)) for guid in neighbours(process, "outputs")}
 
 
-def _record(job: Job, hostnames: set[str], datasets: set[str]) -> None:
-    """A record is named by its content, so an import that is run again does not repeat it."""
-    names, now = job.names, job.client.now
-    for hosts in _in_pieces(sorted(hostnames)) if FORMER_HOLDING in job.types else ():
-        digest = sha256(repr((hosts, sorted(datasets))).encode()).hexdigest()[:16]
-        attributes = {"name": f"former hosts of {names.crawl_id}", "crawlId": names.crawl_id, "hostnames": hosts}
-        attributes |= {"clusterName": names.cluster, "datasetGuids": " ".join(sorted(datasets))}
-        key = Key(FORMER_HOLDING, f"{names.crawl_id}/former/{digest}@{names.cluster}")
-        job.client.upload_entities([entity_body(key, attributes | {"endTime": epoch_ms(now)}) | {"guid": "-1"}])
-
-
-def _in_pieces(hostnames: list[str]) -> list[str]:
-    return wrap(" ".join(hostnames), LONGEST_TEXT, break_on_hyphens=False)
-
-
 def _hand_over(job: Job, carriers: list[Json], datasets: set[str]) -> None:
     """Put on each dataset the classifications that these entities pass on, unless it has them as its own."""
     tags = {tag["typeName"]: tag for e in carriers for tag in e.get("classifications") or () if tag.get("propagate")}
     for dataset in by_guid(job.client, datasets if tags else (), related=False):
-        own = {tag["typeName"] for tag in dataset.get("classifications") or () if tag["entityGuid"] == dataset["guid"]}
-        if new := sorted(tags.keys() - own):
+        if new := sorted(tags.keys() - {tag["typeName"] for tag in own_classifications(dataset)}):
             copies = [{part: tags[name].get(part) for part in _TAG_PARTS} | {"propagate": True} for name in new]
             job.client.call("POST", f"/v2/entity/guid/{dataset['guid']}/classifications", json=copies)
             job.notes.append(

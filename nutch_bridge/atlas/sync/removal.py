@@ -1,6 +1,7 @@
 """Takes one crawl out of Atlas. Hosts, domains and indexes are shared, and stay."""
 
 from nutch_bridge.atlas.connection import Connection
+from nutch_bridge.atlas.errors import NoSuchCrawlError
 from nutch_bridge.atlas.keys import CRAWL, HOST, CrawlKeys
 from nutch_bridge.atlas.model import Types, server_types
 from nutch_bridge.atlas.rest.client import Client
@@ -14,7 +15,6 @@ from nutch_bridge.atlas.sync.observed import Observed, observe_crawl
 from nutch_bridge.atlas.sync.orphans import find_orphans
 from nutch_bridge.atlas.sync.plan import Step
 from nutch_bridge.atlas.sync.twins import find_faults, mend
-from nutch_bridge.errors import AtlasError
 from nutch_bridge.progress import Progress, no_progress
 
 _MOST_MERGES = 3
@@ -34,7 +34,9 @@ def remove(
         names, types = CrawlKeys(crawl_id, cluster, client.stored_name), server_types(client)
         observed = _observe(client, names, types, progress)
         if not observed:
-            raise AtlasError(f"Atlas has no crawl {names.crawl.qualified_name}. Check the crawl id and --cluster.")
+            raise NoSuchCrawlError(
+                f"Atlas has no crawl {names.crawl.qualified_name}. Check the crawl id and --cluster."
+            )
         for _ in range(0 if dry_run else _MOST_MERGES):  # twins are merged first, or one of each would stay
             if not (faults := find_faults(client, names.crawl, {}, observed)):
                 break

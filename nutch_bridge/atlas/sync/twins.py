@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from nutch_bridge.atlas.keys import HOST, KINDS, Key
 from nutch_bridge.atlas.rest.client import Client, Json
-from nutch_bridge.atlas.rest.graph import by_guid, is_active, linked, neighbours
+from nutch_bridge.atlas.rest.graph import by_guid, is_active, linked, neighbours, own_classifications
 from nutch_bridge.atlas.rest.search import search, where
 from nutch_bridge.atlas.sync.observed import MERGING, Observed, key_of
 from nutch_bridge.atlas.sync.plan import Plan, link_state
@@ -135,15 +135,11 @@ def _copy_notes(client: Client, twin: Json, survivor: Json) -> None:
     for group, values in twin.get("businessAttributes", {}).items():
         own = survivor.get("businessAttributes", {}).get(group, {})
         client.call("POST", f"{path}/businessmetadata", json={group: values | own})
-    known = {tag["typeName"] for tag in _own_classifications(survivor)}
-    if tags := [tag for tag in _own_classifications(twin) if tag["typeName"] not in known]:
+    known = {tag["typeName"] for tag in own_classifications(survivor)}
+    if tags := [tag for tag in own_classifications(twin) if tag["typeName"] not in known]:
         tags = [tag | {"entityGuid": survivor["guid"]} for tag in tags]
         client.call("POST", f"{path}/classifications", json=tags)
         survivor["classifications"] = [*survivor.get("classifications", []), *tags]
-
-
-def _own_classifications(entity: Json) -> list[Json]:
-    return [tag for tag in entity.get("classifications", []) if tag["entityGuid"] == entity["guid"]]
 
 
 def _with(entity: Json, attributes: Json) -> Json:

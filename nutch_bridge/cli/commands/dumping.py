@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.errors import CrawlError, UsageError
+from nutch_bridge.settings import options
 lazy from nutch_bridge.hadoop.fs.location import locate
 lazy from nutch_bridge.records.dump import write_lines, write_parquet
 lazy from nutch_bridge.records.selection import Selection
@@ -54,6 +54,7 @@ def dump(
     hdfs_client: options.HdfsClient = "auto",
     s3_endpoint: options.S3Endpoint = None,
     threads: options.Threads = None,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Write a crawl's records, links or pages as JSON Lines or Parquet."""

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nutch_bridge.cli import options
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
+from nutch_bridge.settings import options
 lazy from nutch_bridge.cli.output.explanation import explanation_summary
 lazy from nutch_bridge.explaining import explainer
 lazy from nutch_bridge.nutch.signals import agents_of
@@ -36,11 +36,12 @@ def explain(
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Tell why a page is or is not in search, or how a host got into the crawl."""
     with terminal(as_json, verbose=verbose) as user:
-        if bool(crawldb) == bool(crawl_id):
+        if not (crawldb or crawl_id):
             raise UsageError("name the crawl with one of -d and -c")
         known = (
             _last_import(Settings(cluster_name=cluster, catalog=catalog), crawl_id, with_indexes) if crawl_id else {}

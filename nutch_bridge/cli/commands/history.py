@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import log, terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
+from nutch_bridge.settings import options
 lazy from nutch_bridge.catalog.comparison import compare
 lazy from nutch_bridge.catalog.setup_changes import setup_changes
 lazy from nutch_bridge.catalog.sql import query as run_query
@@ -26,6 +26,7 @@ def runs(
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """List past imports, and any that is running."""
@@ -51,6 +52,7 @@ def diff(
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Show what changed between two runs.
@@ -88,6 +90,7 @@ def query(
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Run SQL over the local catalog, or over a crawl's files.

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from nutch_bridge.cli import options
-from nutch_bridge.cli.groups import with_groups
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import UsageError
+from nutch_bridge.settings import options
+from nutch_bridge.settings.groups import with_groups
 lazy from nutch_bridge.atlas.impact import impact as find_impact
 lazy from nutch_bridge.atlas.lineage import lineage as find_lineage
 lazy from nutch_bridge.cli.output.impact import impact_summary
@@ -29,6 +29,7 @@ def lineage(
     atlas: options.Atlas,
     cluster: options.Cluster = None,
     as_json: options.Json = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Show what is upstream and downstream of a dataset in Atlas."""
@@ -50,6 +51,7 @@ def impact(
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
     as_json: options.Json = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """List the crawls, segments and datasets that hold a site."""

@@ -4,10 +4,10 @@ import json
 
 import typer
 
-from nutch_bridge.cli import options
-from nutch_bridge.cli.groups import with_groups
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
+from nutch_bridge.settings import options
+from nutch_bridge.settings.groups import with_groups
 lazy from nutch_bridge.atlas.model import install, typedefs
 
 
@@ -24,6 +24,7 @@ def install_model(
     atlas: options.Atlas,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Create or extend the bridge's types in Atlas. What others added to them stays."""

@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 from typer import Option
 
-from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
+from nutch_bridge.settings import options
+from nutch_bridge.settings.values import load
 lazy from nutch_bridge.report.page import render
 
 _MAX_STEM = 200  # a file name may have at most 255 bytes
@@ -28,6 +29,7 @@ def report(
     _threads: options.Threads = None,
     cluster: options.Cluster = None,
     catalog: options.Catalog = None,
+    config: options.Config = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     verbose: options.Verbose = False,
@@ -37,7 +39,7 @@ def report(
         store = Settings(cluster_name=cluster, catalog=catalog).store.as_of(as_of)
         with store.reading():
             run = store.find(crawl_id, run_name)
-            page = render(store, run).encode()
+            page = render(store, run, load(crawl_id, config).limits).encode()
             lacking = [*([] if run_name else store.passed_over(crawl_id, run)), *map(str, run.coverage.gaps)]
         path = (output or Path(f"{quote(crawl_id, safe='')[:_MAX_STEM]}-report.html")).absolute()
         with destination(path) as file:

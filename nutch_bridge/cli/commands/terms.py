@@ -7,17 +7,18 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from nutch_bridge.cli import options
-from nutch_bridge.cli.groups import with_groups
+from nutch_bridge.cli.command import Command
 from nutch_bridge.cli.output.terminal import terminal
 from nutch_bridge.cli.settings import Settings
+from nutch_bridge.settings import options
+from nutch_bridge.settings.groups import with_groups
 lazy from nutch_bridge.atlas.terms.export import export_terms
 lazy from nutch_bridge.cli.output.text import sync_summary
 
 commands = typer.Typer(help="Put business terms in Atlas's glossaries.", no_args_is_help=True)
 
 
-@commands.command()
+@commands.command(cls=Command)
 @with_groups
 def export(
     file: Annotated[Path, Argument(metavar="FILE", help="A CSV of term, glossary, description, target and status.")],
@@ -41,6 +42,7 @@ def export(
     cluster: options.Cluster = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Create a file's glossaries and terms in Atlas, and assign them to crawls, hosts and domains."""

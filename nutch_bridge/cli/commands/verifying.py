@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nutch_bridge.cli import options
 from nutch_bridge.cli.output.destination import destination
 from nutch_bridge.cli.output.terminal import as_json_text, terminal
 from nutch_bridge.cli.settings import Settings
-from nutch_bridge.errors import CatalogError, UsageError
+from nutch_bridge.errors import UsageError
+from nutch_bridge.settings import options
 lazy from nutch_bridge.catalog.crawl import Index
-lazy from nutch_bridge.catalog.store import Store
-lazy from nutch_bridge.catalog.whereabouts import Whereabouts, whereabouts
+lazy from nutch_bridge.catalog.opening import LocalCatalog
+lazy from nutch_bridge.catalog.whereabouts import Whereabouts
 lazy from nutch_bridge.cli.output.verification import verification_facts, verification_summary
 lazy from nutch_bridge.report.rendering import fill
 lazy from nutch_bridge.takedown import verifier
@@ -47,6 +47,7 @@ def verify_gone(
     catalog: options.Catalog = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    config: options.Config = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Prove that a site or page has left the files and indexes of your crawls.
@@ -56,8 +57,8 @@ def verify_gone(
     """
     with terminal(as_json, quiet, verbose=verbose) as user:
         asked = [*(subjects or ()), *(read_list(from_file) if from_file else ())]
-        store = Settings(cluster_name=cluster, catalog=catalog).store
-        crawls = [Whereabouts(crawldb)] if crawldb and not crawl_ids else _imported(store, crawl_ids)
+        local = LocalCatalog(Settings(cluster_name=cluster, catalog=catalog).store)
+        crawls = [Whereabouts(crawldb)] if crawldb and not crawl_ids else local.whereabouts(*crawl_ids or ())
         places = {"path": crawldb, "hostdb": hostdb, "linkdb": linkdb, "segments": segments, "seeds": seeds}
         given: dict[str, Any] = {name: path for name, path in (places | {"nutch_conf": nutch_conf}).items() if path}
         if (given or indexes) and len(crawls) > 1:
@@ -76,9 +77,3 @@ def verify_gone(
             with destination(output) as file:
                 file.write(text.encode(errors="backslashreplace"))
         user.finish(facts, lambda: verification_summary(found), found.unread, is_bad=found.verdict == "still there")
-
-
-def _imported(store: Store, crawl_ids: list[str] | None) -> list[Whereabouts]:
-    if not (crawl_ids := crawl_ids or store.crawl_ids()):
-        raise CatalogError(f"{store.root} has no crawl in the cluster {store.cluster}. Name a crawl directory with -d")
-    return [whereabouts(store, crawl_id) for crawl_id in crawl_ids]

@@ -53,16 +53,6 @@ class Terminal:
         if undone or is_bad:
             raise typer.Exit(BAD_NEWS if is_bad else PARTIAL)
 
-    def also_tell(self, listener: Progress) -> None:
-        """Pass progress on to another listener too."""
-        first = self.progress
-
-        def both(stage: str, done: int, total: int) -> None:
-            first(stage, done, total)
-            listener(stage, done, total)
-
-        self.progress = both
-
     def tell(self, text: Iterable[RenderableType]) -> None:
         """Print something that is not the result."""
         _print(text, sys.stderr)

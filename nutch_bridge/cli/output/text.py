@@ -111,7 +111,10 @@ def _largest(rows: pa.Table, key: str) -> list[list[Any]]:
 def sync_summary(result: SyncResult) -> Iterator[RenderableType]:
     changes = {kind: c for kind, c in result.changes.items() if c.created or c.updated or c.removed or c.unchanged}
     if any(c.created or c.updated or c.removed for c in changes.values()):
-        yield heading("Atlas would change as follows. Nothing was written." if result.dry_run else "Atlas is updated.")
+        what = "The local catalog" if changes.keys() == {"local runs"} else "Atlas"
+        yield heading(
+            f"{what} would change as follows. Nothing was written." if result.dry_run else f"{what} is updated."
+        )
     else:
         yield heading("Atlas needs no change.")
     if changes:

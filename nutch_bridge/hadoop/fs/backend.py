@@ -1,6 +1,7 @@
 """A file system by name, and Hadoop's settings for it."""
 
 import os
+import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +38,26 @@ class Backend:
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(frozen=True)
+class Clients:
+    """What the user chose of how to reach a file system."""
+
+    hdfs: str = "auto"
+    s3_endpoint: str | None = None
+
+
+def checked_endpoint(endpoint: str, name: str) -> str | None:
+    if endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", endpoint):
+        raise UsageError(f"{name} must be like https://host or http://host:9000, with no login and no path")
+    return endpoint.rstrip("/") or None
+
+
+def endpoint_in(variable: str) -> str | None:
+    """An emulator's address. Those usually have no TLS."""
+    text = os.environ.get(variable, "")
+    return checked_endpoint(text if "://" in text or not text else f"http://{text}", variable)
 
 
 class Site:

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pyarrow import fs
 
 from nutch_bridge.errors import UsageError
-from nutch_bridge.hadoop.fs.backend import Backend, Site
+from nutch_bridge.hadoop.fs.backend import Backend, Clients, Site
 from nutch_bridge.hadoop.fs.hdfs_libhdfs import Libhdfs
 from nutch_bridge.hadoop.fs.hdfs_native import Native
 from nutch_bridge.hadoop.fs.hdfs_pydoop import Pydoop
@@ -59,13 +59,13 @@ class HdfsBackend(Backend):
         return f"Check that the NameNode {where} and its DataNodes can be reached, and that {login}"
 
 
-def hdfs_backend(authority: str, client: str, site: Site) -> HdfsBackend:
+def backend(scheme: str, authority: str, clients: Clients, site: Site) -> HdfsBackend:
     address = _AUTHORITY.fullmatch(authority)
     if not address or int(address["port"] or 0) >= 1 << 16:
         raise UsageError("a path on HDFS is like hdfs://namenode:8020/crawl, unless HADOOP_CONF_DIR names the cluster")
     is_name_service = site.get(f"dfs.ha.namenodes.{address['host']}")
     port = 0 if is_name_service else int(address["port"] or _DEFAULT_PORT)
-    return HdfsBackend(f"hdfs://{authority}", address["host"], port, _choose(client), site.is_kerberized)
+    return HdfsBackend(f"hdfs://{authority}", address["host"], port, _choose(clients.hdfs), site.is_kerberized)
 
 
 def _choose(client: str) -> str:

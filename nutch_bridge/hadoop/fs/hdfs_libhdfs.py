@@ -7,7 +7,7 @@ import subprocess
 import pyarrow as pa
 from pyarrow import fs
 
-from nutch_bridge.hadoop.fs.hdfs_handler import Handler, loading_hadoop
+from nutch_bridge.hadoop.fs.handler import Handler, loading_hadoop
 
 
 class Libhdfs(Handler):

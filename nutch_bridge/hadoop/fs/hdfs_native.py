@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyarrow import fs
 
 from nutch_bridge.hadoop.fs.backend import Site
-from nutch_bridge.hadoop.fs.hdfs_handler import Handler, as_os_errors, file_info
+from nutch_bridge.hadoop.fs.handler import Handler, as_os_errors, file_info
 
 
 class Native(Handler):

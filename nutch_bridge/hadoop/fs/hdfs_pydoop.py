@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from nutch_bridge.hadoop.fs.hdfs_handler import Handler, as_os_errors, file_info, loading_hadoop
+from nutch_bridge.hadoop.fs.handler import Handler, as_os_errors, file_info, loading_hadoop
 
 
 class Pydoop(Handler):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pyarrow import fs
 
 from nutch_bridge.errors import CrawlError
-from nutch_bridge.hadoop.fs.backend import Backend
+from nutch_bridge.hadoop.fs.backend import Backend, Clients
 from nutch_bridge.hadoop.fs.paths import resolve
 
 StrPath = str | os.PathLike[str]
@@ -68,7 +68,7 @@ class Location:
 def locate(path: StrPath, hdfs_client: str = "auto", s3_endpoint: str | None = None) -> Location:
     """The place that a URI names, or a path on `fs.defaultFS`. Nothing is connected to yet."""
     text = os.fspath(path)
-    backend, absolute = resolve(text, hdfs_client, s3_endpoint)
+    backend, absolute = resolve(text, Clients(hdfs_client, s3_endpoint))
     return Location(backend, absolute, backend.is_remote and ":/" not in text)
 
 

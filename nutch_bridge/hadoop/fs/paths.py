@@ -4,20 +4,29 @@ import getpass
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 lazy import subprocess
 
 from nutch_bridge.errors import CrawlError, UsageError
-from nutch_bridge.hadoop.fs.backend import Backend, Site
+from nutch_bridge.hadoop.fs.backend import Backend, Clients, Site
 from nutch_bridge.urls import without_login
-lazy from nutch_bridge.hadoop.fs.hdfs import hdfs_backend
-lazy from nutch_bridge.hadoop.fs.s3 import s3_backend
+lazy from nutch_bridge.hadoop.fs import azure, gcs, hdfs, s3, viewfs
 
-_S3 = ("s3", "s3a", "s3n")
-_SCHEME = re.compile(r"([a-z][\w+.-]*)://|(file|hdfs(?=:/)):", re.IGNORECASE)
+_AZURE = ("abfs", "abfss", "wasb", "wasbs")
+_BACKENDS: dict[str, Callable[[str, str, Clients, Site], Backend]] = {
+    "hdfs": lambda *given: hdfs.backend(*given),
+    "viewfs": lambda _, table, clients, site: viewfs.backend(table, site, partial(resolve, clients=clients)),
+    **dict.fromkeys(("s3", "s3a", "s3n"), lambda *given: s3.backend(*given)),
+    **dict.fromkeys(_AZURE, lambda *given: azure.backend(*given)),
+    "gs": lambda *given: gcs.backend(*given),
+}
+"""By scheme, besides `file`. Each is given the scheme and the authority, and its module is loaded only then."""
+_SCHEME = re.compile(r"([a-z][\w+.-]*)://|(file|(?:hdfs|viewfs)(?=:/)):", re.IGNORECASE)
 
 
-def resolve(text: str, hdfs_client: str, s3_endpoint: str | None) -> tuple[Backend, str]:
+def resolve(text: str, clients: Clients) -> tuple[Backend, str]:
     """The backend and the absolute path on it. User info is dropped, and used for nothing."""
     if not text:
         raise CrawlError("the path is empty")
@@ -29,29 +38,25 @@ def resolve(text: str, hdfs_client: str, s3_endpoint: str | None) -> tuple[Backe
     if not authority and scheme in ("", default_scheme):
         scheme, authority = default_scheme, default_authority
 
-    backend: Backend
     if scheme == "file":
         return _local("", path)
-    if scheme == "hdfs":
-        backend = hdfs_backend(authority, hdfs_client, site)
-    elif scheme in _S3:
-        backend = s3_backend(scheme, authority, s3_endpoint, site)
-    else:
+    if scheme not in _BACKENDS:
         what = f"{scheme}://" if "://" in text else "fs.defaultFS in HADOOP_CONF_DIR"
-        raise CrawlError(f"{what} is not a supported file system. Use file://, hdfs://, s3:// or s3a://")
+        raise CrawlError(f"{what} is not a supported file system. Use one of file, {', '.join(_BACKENDS)}")
+    backend = _BACKENDS[scheme](scheme, authority, clients, site)
     if not path.startswith("/"):
         path = f"{site.get('dfs.user.home.dir.prefix') or '/user'}/{_user(site)}/{path}"
     return backend, posixpath.normpath("/" + path.lstrip("/"))
 
 
 def _split(text: str) -> tuple[str, str, str]:
-    """The scheme, the authority without its user info, and the path."""
+    """The scheme, the authority without its user info, and the path. On Azure, the container stands before the @."""
     if not (start := _SCHEME.match(text)):
         return "", "", text
     scheme = (start[1] or start[2]).lower()
     if start[2]:
         return scheme, "", text[start.end() :]
-    authority, _, path = without_login(text)[start.end() :].partition("/")
+    authority, _, path = (text if scheme in _AZURE else without_login(text))[start.end() :].partition("/")
     return scheme, authority, f"/{path}"
 
 

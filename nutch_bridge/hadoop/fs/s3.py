@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pyarrow import fs
 
 from nutch_bridge.errors import UsageError
-from nutch_bridge.hadoop.fs.backend import Backend, Site
+from nutch_bridge.hadoop.fs.backend import Backend, Clients, Site, checked_endpoint
 
 _CONNECT_TIMEOUT, _STALL_TIMEOUT = 10, 60  # seconds; Arrow's own are 1 and 3
 
@@ -49,19 +49,19 @@ class S3Backend(Backend):
         return None
 
 
-def s3_backend(scheme: str, bucket: str, endpoint: str | None, site: Site) -> S3Backend:
+def backend(scheme: str, bucket: str, clients: Clients, site: Site) -> S3Backend:
     if not re.fullmatch(r"\w[\w.-]*", bucket):
         raise UsageError(f"a path on S3 starts with its bucket, as in {scheme}://bucket/crawl")
     # Arrow's constructor ignores these two environment variables.
-    endpoint = endpoint or _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") or _s3a(site, bucket, "endpoint")
+    endpoint = (
+        clients.s3_endpoint or _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") or _s3a(site, bucket, "endpoint")
+    )
     if endpoint and "://" not in endpoint:
         is_plain = _s3a(site, bucket, "connection.ssl.enabled").lower() == "false"
         endpoint = f"{'http' if is_plain else 'https'}://{endpoint}"
-    if endpoint and not re.fullmatch(r"https?://[\w.:\[\]-]+/?", endpoint):
-        raise UsageError("the S3 endpoint must be like https://host or http://host:9000, with no login and no path")
     # Unlike in Hadoop, path style is the default, because few self-hosted servers have a host name for each bucket.
     is_virtual_hosted = bool(endpoint) and _s3a(site, bucket, "path.style.access").lower() == "false"
-    return S3Backend(f"{scheme}://{bucket}", endpoint.rstrip("/") or None, is_virtual_hosted)
+    return S3Backend(f"{scheme}://{bucket}", checked_endpoint(endpoint, "the S3 endpoint"), is_virtual_hosted)
 
 
 def _keys_in(site: Site, bucket: str) -> dict[str, str | None]:

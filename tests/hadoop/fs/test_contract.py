@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from nutch_bridge import explain, read_crawldb, scan
-from nutch_bridge.errors import CrawlError, FormatError
+from nutch_bridge.errors import CrawlError, FormatError, UsageError
 from nutch_bridge.hadoop.fs.location import File, Location, listing, locate
 from nutch_bridge.hadoop.fs.ranges import open_ranges
 from nutch_bridge.hadoop.mapfile import find_parts
@@ -18,6 +18,7 @@ from nutch_bridge.nutch.segments import find_segments
 from nutch_bridge.scanning.tasks import ScanContext, make_tasks, run_task
 from tests import truth
 from tests.hadoop.fs.counts import host_counts
+from tests.rigs.clouds import AZURE_KEY
 from tests.rigs.s3 import SECRET_KEY
 from tests.truth import CRAWLS, NOW
 
@@ -63,6 +64,10 @@ def test_a_page_is_looked_up(backend, news):
 
 def test_user_info_is_neither_shown_nor_stored(backend, news):
     given = news.replace("://", "://someone:hunter2/x@")
+    if backend.name == "azure":  # there, the user info is the container
+        with pytest.raises(UsageError, match=r"^a path on Azure is like abfss://container@[a-z./]+$"):
+            backend.scan(given)
+        return
     assert b"hunter2" not in pickle.dumps(backend.scan(given, seeds=f"{given}/seeds"))
     with pytest.raises(CrawlError, match=f"^{news}/absent does not exist$"):
         backend.scan(f"{given}/absent")
@@ -70,10 +75,11 @@ def test_user_info_is_neither_shown_nor_stored(backend, news):
 
 def test_unchanged_segments_are_not_read_again(backend, news):
     first = backend.scan(news)
-    assert b"crawl_fetch/part-r-00000/data" in backend.network.sent
+    data = re.compile(rb"crawl_fetch(/|%2F)part-r-00000(/|%2F)data")
+    assert data.search(backend.network.sent)
     backend.network.repair()
     assert backend.scan(news, previous=first).segments == first.segments
-    assert b"crawl_fetch/part-r-00000/data" not in backend.network.sent
+    assert not data.search(backend.network.sent)
 
 
 def test_listings_are_equal_until_a_file_changes(backend, tmp_path):
@@ -158,7 +164,7 @@ def test_a_task_made_in_one_process_runs_in_another(backend, news):
     tasks = list(make_tasks("crawldb", "crawldb", parts, ScanContext()))
     hosts = [backend.call(run_task, task).result.hosts for task in tasks]
     assert sum(tally.rows["url_count"].sum() for tally in hosts) == len(truth.records(NEWS.name))
-    assert SECRET_KEY.encode() not in pickle.dumps(tasks)
+    assert not any(key.encode() in pickle.dumps(tasks) for key in (SECRET_KEY, AZURE_KEY))
 
 
 def test_a_local_place_pickles_too():

@@ -53,7 +53,7 @@ def test_a_host_without_a_port_is_a_name_service_if_the_configuration_says_so(ha
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ("abfs://me:hunter2@account/crawl", "abfs:// is not a supported file system"),
+        ("ozone://me:hunter2@account/crawl", "ozone:// is not a supported file system"),
         ("crawl", "fs.defaultFS in HADOOP_CONF_DIR is not a supported file system"),
         ("hdfs:///crawl", "like hdfs://namenode:8020/crawl"),
         ("hdfs://me:hunter2/crawl", "like hdfs://namenode:8020/crawl"),
@@ -63,7 +63,7 @@ def test_a_host_without_a_port_is_a_name_service_if_the_configuration_says_so(ha
     ],
 )
 def test_refusals(hadoop_conf, given, message):
-    hadoop_conf({"fs.defaultFS": "viewfs://federation"})
+    hadoop_conf({"fs.defaultFS": "ozone://federation"})
     with pytest.raises(BridgeError, match=message) as failure:
         locate(given)
     assert "hunter2" not in str(failure.value)

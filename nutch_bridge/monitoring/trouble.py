@@ -1,12 +1,16 @@
 """The kinds of trouble that a host can be in, and the rule for each kind."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
 SLOW_MS = 1_000
+COLUMNS = ["hostname", "url_count", "fetched_count", "unfetched_count", "gone_count", "retry_count"]
+COLUMNS += ["robots_denied_count", "server_error_count", "dns_failures", "connection_failures", "avg_response_ms"]
+"""Those of `hosts` that the rules use."""
 
 _TRIED = "(url_count - unfetched_count + coalesce(retry_count, 0))"
 _MAYBE_TRIED = "coalesce(url_count - unfetched_count + retry_count, url_count) > 0"
@@ -29,6 +33,8 @@ class Trouble:
     """Whether the rule could check any host."""
     unchecked: int
     """How many hosts could be in this trouble, but lack the evidence."""
+    kind: Literal["denied", "failed", "slow"] = "failed"
+    """Which of the health rules about sites takes it up."""
 
     @property
     def id(self) -> str:
@@ -66,8 +72,18 @@ def find_troubles(hosts: pa.Table) -> list[Trouble]:
     unreachable = "The HostDB counts DNS or connection failures, and no URL is fetched."
     slow, no_page = f"The mean response time is {SLOW_MS:,} ms or more.", f"fetched_count = 0 and {_MAYBE_TRIED}"
     with database:
+        denied = a_quarter("Robots-denied", "were denied by robots.txt", "robots_denied_count", "robots.txt denials")
+        slowness = trouble(
+            "Slow",
+            slow,
+            "response times",
+            "avg_response_ms",
+            f"avg_response_ms >= {SLOW_MS}",
+            "ms",
+            "fetched_count > 0",
+        )
         return [
-            a_quarter("Robots-denied", "were denied by robots.txt", "robots_denied_count", "robots.txt denials"),
+            replace(denied, kind="denied"),
             trouble("Mostly gone", mostly_gone, "statuses", gone, f"2 * ({gone}) > {_TRIED}"),
             a_quarter("Failing", "last answered with a 5xx code", "server_error_count", "HTTP codes"),
             a_quarter("Retrying", "are waiting for a retry", "retry_count", "retries"),
@@ -80,13 +96,5 @@ def find_troubles(hosts: pa.Table) -> list[Trouble]:
                 "failed",
                 no_page,
             ),
-            trouble(
-                "Slow",
-                slow,
-                "response times",
-                "avg_response_ms",
-                f"avg_response_ms >= {SLOW_MS}",
-                "ms",
-                "fetched_count > 0",
-            ),
+            replace(slowness, kind="slow"),
         ]

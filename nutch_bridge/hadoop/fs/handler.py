@@ -1,4 +1,4 @@
-"""What the clients of HDFS share. Each is a read-only `pyarrow.fs` file system."""
+"""A read-only `pyarrow.fs` file system over any client, and what the clients of HDFS share."""
 
 import re
 import subprocess
@@ -87,3 +87,7 @@ def loading_hadoop() -> Iterator[None]:
 
 def file_info(path: str, is_folder: bool, size: int, modified_ns: int) -> fs.FileInfo:
     return fs.FileInfo(path, fs.FileType.Directory if is_folder else fs.FileType.File, size=size, mtime_ns=modified_ns)
+
+
+def renamed(info: fs.FileInfo, path: str) -> fs.FileInfo:
+    return fs.FileInfo(path, info.type, size=info.size, mtime_ns=info.mtime_ns)

@@ -6,20 +6,21 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import BadParameter, Option
+from typer import BadParameter, Context, Option
 lazy import pyarrow as pa
 
 CRAWL, READING, PUBLISHING = "The crawl", "How to read it", "What to write to Atlas"
 CONNECTING, CATALOG, OUTPUT = "Connecting to Atlas", "The local catalog", "Output"
+HEALTH = "Health rules"
 
 
 def option(topic: str, text: str, *flags: str, **settings: Any) -> Any:
     return Option(*flags, help=text, rich_help_panel=topic, **settings)
 
 
-def _limit_arrow(threads: int | None) -> int | None:
+def _limit_arrow(context: Context, threads: int | None) -> int | None:
     """Arrow has a thread pool of its own, which the whole process shares."""
-    if threads:
+    if threads and not context.resilient_parsing:
         pa.set_cpu_count(min(threads, pa.cpu_count()))
     return threads
 
@@ -31,6 +32,15 @@ CrawlId = Annotated[
 CrawlIds = Annotated[list[str] | None, Option("-c", "--crawl-id", metavar="ID", help="Only this crawl. Repeatable.")]
 AsOf = Annotated[
     str | None, Option(metavar="DATE", help="Use the last run at or before this date or time, as in 2027-01-04.")
+]
+Config = Annotated[
+    Path | None,
+    Option(
+        "--config", metavar="FILE", help="The settings file.", show_default="NUTCH_BRIDGE_CONFIG, else the usual one"
+    ),
+]
+Prometheus = Annotated[
+    Path | None, option(OUTPUT, "Also write the crawl's metrics to this file, for node_exporter.", metavar="FILE")
 ]
 Cluster = Annotated[
     str | None,
@@ -99,9 +109,9 @@ Quiet = Annotated[bool, option(OUTPUT, "Print only warnings and errors.", "-q", 
 Verbose = Annotated[bool, option(OUTPUT, "Print each step and each HTTP request to stderr.", "-v", "--verbose")]
 
 
-def _time_limit(text: str) -> timedelta:
-    units = {"s": "seconds", "m": "minutes", "min": "minutes", "h": "hours"}
-    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|m|min|h)", text.strip().lower())):
+def _duration(text: str) -> timedelta:
+    units = {"s": "seconds", "m": "minutes", "min": "minutes", "h": "hours", "d": "days"}
+    if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|m|min|h|d)", text.strip().lower())):
         raise BadParameter(f"give a number and a unit, as in 90s, 10m or 2h, not {text!r}")
     return timedelta(**{units[match[2]]: float(match[1])})
 
@@ -112,7 +122,7 @@ def _login_file(text: str, variable: str) -> Any:
 
 @dataclass(frozen=True)
 class Atlas:
-    """How to reach Atlas. `Settings` reads the variables for the first two, because either flag overrides both."""
+    """How to reach Atlas. The variables for the first two are read later, because either flag overrides both."""
 
     atlas_url: Annotated[
         str | None,
@@ -135,6 +145,13 @@ class Atlas:
     collection: Annotated[str | None, option(CONNECTING, "The Purview collection for new entities.", metavar="ID")] = (
         None
     )
+    username: Annotated[str | None, option(CONNECTING, "The Atlas user.", envvar="ATLAS_USERNAME", metavar="NAME")] = (
+        None
+    )
+    password_file: Annotated[
+        Path | None, _login_file("A file that holds the user's password.", "ATLAS_PASSWORD_FILE")
+    ] = None
+    token_file: Annotated[Path | None, _login_file("A file that holds a bearer token.", "ATLAS_TOKEN_FILE")] = None
     kerberos: Annotated[
         bool | None,
         option(CONNECTING, "Log in with a Kerberos ticket.", envvar="NUTCH_BRIDGE_KERBEROS", show_default=False),
@@ -175,7 +192,7 @@ class Sync:
         option(
             PUBLISHING,
             "Stop writing after this long, as in 90s, 10m or 2h. Later imports go on from there.",
-            parser=_time_limit,
+            parser=_duration,
             metavar="TIME",
         ),
     ] = None
@@ -230,3 +247,65 @@ class Scan:
     spark_master: Annotated[
         str | None, option(READING, "Spark's master, such as spark://host:7077.", metavar="URL")
     ] = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """What an import reads, and what it keeps."""
+
+    crawldb: Annotated[
+        str | None,
+        option(CRAWL, "The crawl directory, its crawldb, or crawldb/current.", "-d", "--crawldb", metavar="PATH"),
+    ] = None
+    keep_runs: Annotated[
+        int | None,
+        option(
+            CATALOG,
+            "Keep the tables of only this many runs.",
+            min=1,
+            envvar="NUTCH_BRIDGE_KEEP_RUNS",
+            metavar="N",
+            show_default="as in the crawl's last import, at first 30",
+        ),
+    ] = None
+    keep_history: Annotated[
+        bool | None,
+        option(
+            CATALOG,
+            "Also keep the last run of each day for 30 days, and of each month for good.",
+            show_default="on, until --keep-runs is given",
+        ),
+    ] = None
+    offline: Annotated[bool, option(PUBLISHING, "Write nothing to Atlas. Only save the run.", "--offline/--online")] = (
+        False
+    )
+
+
+def _percent(text: str) -> Any:
+    return option(HEALTH, f"{text} From 0 to 100.", min=0, max=100, metavar="PERCENT")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Where the health rules draw their lines."""
+
+    watch: Annotated[
+        list[str] | None, option(HEALTH, "Also watch this site for denials and failures. Repeatable.", metavar="SITE")
+    ] = None
+    max_idle: Annotated[
+        timedelta | None,
+        option(
+            HEALTH,
+            "The longest time without a fetch, as in 6h or 2d.",
+            parser=_duration,
+            metavar="TIME",
+            show_default="by the crawl's own rhythm",
+        ),
+    ] = None
+    min_success: Annotated[float, _percent("The lowest success rate, as a share of the usual one.")] = 50
+    max_loss: Annotated[float, _percent("The largest share of URLs or hosts to lose in a day.")] = 20
+    max_growth: Annotated[
+        float, option(HEALTH, "The factor by which one host may grow in a day.", min=1, metavar="FACTOR")
+    ] = 3
+    max_dead_seeds: Annotated[float, _percent("The largest share of seeds that give no page.")] = 10
+    max_failed_imports: Annotated[int, option(HEALTH, "How many imports may fail in a row.", min=0, metavar="N")] = 0

@@ -35,3 +35,14 @@ def open_session(retry: Retry, login: Login | None = None) -> requests.Session:
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=retry))
     return session
+
+
+def root_cause(error: BaseException) -> BaseException:
+    """The innermost error. The outer ones only add the whole URL and the names of pool objects."""
+    while cause := error.__cause__ or error.__context__ or _wrapped(error):
+        error = cause
+    return error
+
+
+def _wrapped(error: BaseException) -> BaseException | None:
+    return next((part for part in error.args if isinstance(part, BaseException)), None)

@@ -1,4 +1,4 @@
-"""Groups of options: sets that commands share, and topics in the help."""
+"""Sets of options that commands share."""
 
 import inspect
 from collections.abc import Callable
@@ -6,24 +6,7 @@ from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
-from typer.core import TyperCommand
-
-from nutch_bridge.cli.options import OUTPUT
-
-Command = Callable[..., None]
-
-
-class HelpByTopic(TyperCommand):
-    """Lists each option under its topic. Typer does that only in its boxed help, which is slow to load."""
-
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        topics: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                topics.setdefault(getattr(parameter, "rich_help_panel", None) or OUTPUT, []).append(record)
-        for topic, records in topics.items():
-            with formatter.section(topic):
-                formatter.write_dl(records)
+Command = Callable[..., Any]
 
 
 def with_groups(command: Command) -> Command:
@@ -38,9 +21,9 @@ def with_groups(command: Command) -> Command:
     ]
 
     @wraps(command)
-    def run(**values: Any) -> None:
+    def run(**values: Any) -> Any:
         gathered = {name: groups[name](**{field: values.pop(field) for field in members[name]}) for name in groups}
-        command(**values, **gathered)
+        return command(**values, **gathered)
 
     run.__signature__ = signature.replace(parameters=flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}

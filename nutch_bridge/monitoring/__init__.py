@@ -1,0 +1,1 @@
+"""Judges how a crawl is doing, from its runs in the local catalog."""
