@@ -1,16 +1,18 @@
 import argparse
 import os
 
-from benchmarks import commands, pages, publish, scan, shapes, storage, takedown, tools
+from benchmarks import commands, pages, pile, publish, scan, shapes, storage, takedown, tools, year
 from tests.rigs.settings import user_settings
 
 BENCHMARKS = {
     "scan": scan,
     "shapes": shapes,
+    "pile": pile,
     "tools": tools,
     "pages": pages,
     "takedown": takedown,
     "commands": commands,
+    "year": year,
     "publish": publish,
     "storage": storage,
 }

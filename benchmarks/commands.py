@@ -1,14 +1,17 @@
 """Each command that needs no server, and the Python API, on a real small crawl and on two large ones."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
+from urllib.parse import urlsplit
 
 from benchmarks import contenders, table
 from benchmarks.crawldb import Shape, generated
 from benchmarks.stopwatch import Command, Timing, timed, typical
+from nutch_bridge import read_crawldb
 from tests.rigs import programs
 from tests.truth import CRAWLS
 
@@ -59,10 +62,15 @@ def _commands(crawl: Path, folder: Path) -> dict[str, Callable[[], Command]]:
     def importing() -> Command:
         return _import(crawl, Path(mkdtemp(dir=folder)))
 
+    healthy = program, "health", "-c", "x", "--max-idle", "99999d", "--max-loss", "100", *catalog
+    url = next(iter(read_crawldb(crawl)))["url"][0].as_py()
     scan = python("scan(sys.argv[1], 'x')")
     return {
         "--help": lambda: [program, "--help"],
         "import --offline": importing,
+        "import --offline, a later round": lambda: _import(
+            crawl, shutil.copytree(folder / "catalog", Path(mkdtemp(dir=folder), "copy"))
+        ),
         "import --offline, compiling": lambda: uncompiled(importing()),
         "check": lambda: [program, "check", "-d", crawl, "--offline", *catalog],
         "dump": lambda: [program, "dump", crawl, "--output", folder / "dump.jsonl"],
@@ -74,6 +82,26 @@ def _commands(crawl: Path, folder: Path) -> dict[str, Callable[[], Command]]:
         "query": lambda: [*querying, _BY_DOMAIN],
         "query --csv": lambda: [*querying, "--csv", "from hosts"],
         "report": lambda: [program, "report", "-c", "x", "--output", folder / "report.html", *catalog],
+        "report --as-of": lambda: [
+            program,
+            "report",
+            "-c",
+            "x",
+            "-o",
+            folder / "old.html",
+            "--as-of",
+            "today",
+            *catalog,
+        ],
+        "health": lambda: [*healthy, "--prometheus", folder / "x.prom"],
+        "crawls --offline": lambda: [program, "crawls", "--offline", *catalog],
+        "verify-gone": lambda: [program, "verify-gone", "gone.example", "-o", folder / "proof.html", *catalog],
+        "explain URL": lambda: [program, "explain", url, "-d", crawl],
+        "explain HOST": lambda: [program, "explain", urlsplit(url).hostname, "-d", crawl],
+        "import_crawl()": lambda: python(
+            f"import_crawl('x', sys.argv[1], offline=True, catalog={mkdtemp(dir=folder)!r})"
+        ),
+        "open_catalog().sql()": lambda: python(f"open_catalog({str(catalog[1])!r}).sql({_BY_DOMAIN!r})"),
         "scan()": lambda: scan,
         "scan(), compiling": lambda: uncompiled(scan),
         "read_crawldb()": lambda: python("sum(map(len, read_crawldb(sys.argv[1])))"),

@@ -21,7 +21,12 @@ class Command(TyperCommand):
             with terminal(bool(flags.get("as_json"))):
                 entries = entries_for(crawl_ids[0] if len(crawl_ids) == 1 else None, flags.get("config"), flags)
             ignored = _NOT_FROM_THE_FILE.get(self.name or "", ())
-            ctx.default_map = {name: entry.value for name, entry in entries.items() if name not in ignored}
+            ctx.default_map = {
+                option.name: entry.value
+                for option in self.params
+                if (entry := entries.get(option.name or "")) and option.name not in ignored
+                if not set(option.opts).isdisjoint(entry.flags)  # `--host` of `dump` is not `--hosts`
+            }
         return super().parse_args(ctx, args)
 
 

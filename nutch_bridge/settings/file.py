@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Entry:
     value: Any
     """As it would be typed after its flag, or a list of such texts."""
     origin: str
+    flags: Sequence[str]
 
 
 def file_in_use(given: str | os.PathLike[str] | None) -> Path | None:
@@ -51,7 +52,7 @@ def read_entries(path: Path, crawl_id: str | None, command: Any) -> dict[str, En
             if parameter.metavar in ("PATH", "DIR", "FILE") and not re.match(r"[a-zA-Z][\w+.-]*:/", text):
                 text = str(path.parent / Path(text).expanduser())
             if owner in (None, crawl_id) and (crawl_id or parameter.rich_help_panel != CRAWL):
-                entries[parameter.name] = Entry(text, f"{title} in {path}")
+                entries[parameter.name] = Entry(text, f"{title} in {path}", parameter.opts)
     return entries
 
 

@@ -126,3 +126,8 @@ def test_the_example_is_valid(config):
     shutil.copy(Path(__file__).parents[2] / "examples/config.toml", config)
     found = run_json("check", "-c", "news", "--offline", "-d", os.fspath(truth.CRAWLS / "research"), code=1)
     assert found["findings"][-1]["message"] == "/srv/news/seeds does not exist"
+
+
+def test_a_key_reaches_only_the_flag_of_its_name(config):
+    config.write_text('[defaults]\nhosts = "all"')
+    assert len(run("dump", truth.CRAWLS / "research").stdout.splitlines()) == 533
