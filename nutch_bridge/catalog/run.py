@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -30,6 +31,7 @@ CLOCK_TOLERANCE = timedelta(minutes=15)
 
 WHOLE_TABLES = ("hosts", "domains", "segments")
 
+_EMPTY = {name: pa.Table.from_batches([], SCHEMAS[name]) for name in WHOLE_TABLES}
 _FLUSHES_AT_ONCE = 8
 _TIMES = {metric.name for metric in CRAWL_METRICS if metric.type == TIME}
 
@@ -59,7 +61,7 @@ class Run:
                 if run.totals:
                     run.load(tables=())
             sound = run.record
-            for name in SCHEMAS if not run.is_draft and any(run.path_of(name).exists() for name in SCHEMAS) else ():
+            for name in SCHEMAS if not run.is_draft and has_a_table(folder) else ():
                 with naming(path := run.path_of(name), "read"):
                     _ = path.is_dir() or pq.read_metadata(path)
         except LaterFormatError:
@@ -104,7 +106,7 @@ class Run:
             (datetime.now(UTC) - self.started_at).total_seconds() if running else float(self.record.get("seconds", 0))
         )
 
-    @property
+    @cached_property
     def totals(self) -> dict[str, Any]:
         """Empty if the scan did not end. A metric that is newer than the run is None."""
         stored = self.record.get("totals")
@@ -159,7 +161,7 @@ class Run:
             plain |= {name: tuple(record[name]) for name in ("hostless_samples", "notes")}
             return CrawlCatalog(
                 **plain,
-                **{name: self.table(name) if name in tables else SCHEMAS[name].empty_table() for name in WHOLE_TABLES},
+                **{name: self.table(name) if name in tables else _EMPTY[name] for name in WHOLE_TABLES},
                 by_segment=self.by_segment() if "segment_hosts" in tables else SegmentHosts(),
                 scanned_at=datetime.fromisoformat(record["scanned_at"]),
                 sources=Sources(**record["sources"]),
@@ -209,6 +211,13 @@ class Run:
                 if path.is_dir():
                     shutil.rmtree(path)
                 path.unlink(missing_ok=True)
+
+
+def has_a_table(folder: Path) -> bool:
+    """Most runs of a long history have none, and this tells without opening them."""
+    with suppress(OSError):  # a draft has just been renamed
+        return any(name.endswith(".parquet") for name in os.listdir(folder))  # noqa: PTH208 (Path is slow to make)
+    return False
 
 
 def describe(catalog: CrawlCatalog) -> dict[str, Any]:

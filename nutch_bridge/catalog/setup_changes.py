@@ -42,6 +42,17 @@ def setup_changes(runs: Iterable[Run]) -> Iterator[SetupChange]:
             known[setting] = value
 
 
+def changes_between(runs: Iterable[Run], before: Run, after: Run) -> list[SetupChange]:
+    """`runs` are newest first. They are read back only until the earlier value of each setting is found."""
+    needed, lacking = [], set[str]()
+    for run in (run for run in runs if run.name <= after.name and not run.fault):
+        if run.name <= before.name and not lacking:
+            break
+        needed.append(run)
+        lacking = lacking | _setup(run).keys() if run.name > before.name else lacking - _setup(run).keys()
+    return [change for change in setup_changes(needed) if change.run > before.name]
+
+
 def _setup(run: Run) -> dict[str, str]:
     if (indexes := run.record.get("indexes")) is None:
         return agent_of(run)

@@ -68,7 +68,8 @@ def query(
     needs_catalog = not streams or re.search(rf"\b({'|'.join(SCHEMAS)}|runs)\b", sql, re.IGNORECASE)
     with store.reading():
         for crawl_id in (crawl_ids or store.crawl_ids()) if needs_catalog else ():
-            every += store.history(crawl_id)
+            # The table `runs` takes seconds to fill for a long history, so it is whole only if the query names it.
+            every += store.history(crawl_id, None if re.search(r"\bruns\b", sql, re.IGNORECASE) else 1)
             used = list(islice(store.with_tables(crawl_id), None if history else 1))
             if store.until and not used:
                 lacking.append(f"{crawl_id} has no run with tables that early")

@@ -1,5 +1,6 @@
 """The local catalog on disk: CATALOG/CLUSTER/CRAWL/RUN."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,7 @@ from nutch_bridge.catalog.crawl import CrawlCatalog, check_name
 from nutch_bridge.catalog.first_fetches import FIRST_FETCH, SITE_KEYS
 from nutch_bridge.catalog.locks import locked
 from nutch_bridge.catalog.retention import kept
-from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run
+from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run, has_a_table
 from nutch_bridge.catalog.tables import naming
 from nutch_bridge.errors import CatalogError, UsageError
 lazy from nutch_bridge.catalog.dates import period
@@ -54,7 +55,7 @@ class Store:
             yield
 
     def crawl_ids(self) -> list[str]:
-        folders = [folder.name for folder in self._cluster_folder.glob("*/") if self._run_folders(folder)]
+        folders = [folder.name for folder in self._cluster_folder.glob("*/") if any(self._run_folders(folder))]
         return sorted(unquote(name) for name in folders if _quoted(unquote(name)) == name)
 
     def runs(self, crawl_id: str) -> Iterator[Run]:
@@ -64,7 +65,7 @@ class Store:
     def with_tables(self, crawl_id: str) -> Iterator[Run]:
         """Newest first. Runs that are stamped in the future come last, as nothing tells when they really began."""
         doubtful = []
-        folders = filter(_has_a_table, self._run_folders(self._crawl_folder(crawl_id)))
+        folders = filter(has_a_table, self._run_folders(self._crawl_folder(crawl_id)))
         for run in (run for run in _read(folders, crawl_id) if run.has_tables):
             if run.fault:
                 doubtful.append(run)
@@ -136,7 +137,7 @@ class Store:
         with locked(self._cluster_folder, wait=False) as is_ours:
             if is_ours is False:
                 return
-            folders = filter(_has_a_table, self._run_folders(self._crawl_folder(crawl_id)))
+            folders = filter(has_a_table, self._run_folders(self._crawl_folder(crawl_id)))
             runs, whole = [Run(folder, {"outcome": RUNNING}) for folder in folders], list(self.with_tables(crawl_id))
             killed = [run for run in runs if run.is_draft and run.outcome != RUNNING]
             spared = {run.name for run in kept(whole, keep, with_history)}
@@ -168,12 +169,14 @@ class Store:
         check_name("crawl id", crawl_id)
         return self._cluster_folder / _quoted(crawl_id)
 
-    def _run_folders(self, crawl: Path) -> list[Path]:
-        folders = {folder: name for folder in crawl.glob("*Z/") if _is_run_name(name := folder.name.removeprefix("."))}
-        seen = (
-            folder for folder, name in folders.items() if not self.until or datetime.fromisoformat(name) <= self.until
-        )
-        return sorted(seen, key=folders.__getitem__, reverse=True)
+    def _run_folders(self, crawl: Path) -> Iterator[Path]:
+        """Newest first. A crawl may have tens of thousands, so each is looked at only when it is asked for."""
+        names: list[str] = []
+        with suppress(OSError):
+            names = [entry.name for entry in list(os.scandir(crawl)) if entry.is_dir()]
+        for name in sorted(names, key=lambda name: name.removeprefix("."), reverse=True):
+            if (time := _time_of(name.removeprefix("."))) and not (self.until and time > self.until):
+                yield crawl / name
 
 
 def _read(folders: Iterable[Path], crawl_id: str) -> Iterator[Run]:
@@ -182,15 +185,11 @@ def _read(folders: Iterable[Path], crawl_id: str) -> Iterator[Run]:
             yield run
 
 
-def _has_a_table(folder: Path) -> bool:
-    """Most runs of a long history have none, and this tells without opening them."""
-    return any(folder.glob("*.parquet"))
-
-
-def _is_run_name(name: str) -> bool:
+def _time_of(name: str) -> datetime | None:
+    """None if this is no run's name."""
     with suppress(ValueError):
-        return f"{datetime.fromisoformat(name):{_RUN_NAME}}" == name
-    return False
+        return datetime.fromisoformat(name) if re.fullmatch(r"\d{8}T\d{6}\.\d{6}Z", name) else None
+    return None
 
 
 def _quoted(name: str) -> str:

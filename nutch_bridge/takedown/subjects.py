@@ -10,13 +10,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nutch_bridge.errors import UsageError
-from nutch_bridge.kernels.string_index import ABSENT, StringIndex
-from nutch_bridge.kernels.strings import gather, layout_of
+from nutch_bridge.kernels.jit import Bytes, Rows, kernel, scratch, wide
+from nutch_bridge.kernels.memory import u8
+from nutch_bridge.kernels.string_index import ABSENT, Numbers, Slots, StringIndex, locate
+from nutch_bridge.kernels.strings import Positions, layout_of
 from nutch_bridge.nutch.normalizer import normalize
 from nutch_bridge.sites import site_name, spellings
 from nutch_bridge.urls import LONGEST_URL, without_login
 
 MAX_SUBJECTS = 100_000
+
+_DOT = ord(".")
+_FOUND = np.dtype([("row", np.int64), ("number", np.int32)], align=True)
 
 type Matches = Iterator[tuple[Subject, NDArray[np.int64]]]
 """Each subject that was found, with the rows in which it was."""
@@ -69,15 +74,30 @@ class Matcher:
         self.has_sites, self.has_pages = len(self._sites.index) > 0, len(self._pages.index) > 0
 
     def in_urls(self, urls: pa.Array) -> Matches:
-        return self._pages.matches(urls, np.arange(len(urls)))
+        numbers = self._pages.index.find(urls)
+        return self._pages.matches(numbers[numbers != ABSENT], np.flatnonzero(numbers != ABSENT))
 
     def in_hosts(self, hostnames: pa.StringArray) -> Matches:
-        """Looks up each name, and each ending of it that follows a dot."""
-        text, offsets = layout_of(hostnames)
-        dots = np.flatnonzero(text[offsets[0] : offsets[-1]] == ord(".")) + offsets[0]
-        rows = np.concatenate([np.arange(len(hostnames)), np.searchsorted(offsets, dots, "right") - 1])
-        starts = np.concatenate([offsets[:-1], dots + 1], dtype=np.int32, casting="unsafe")
-        return self._sites.matches(gather(text, starts, offsets[rows + 1]), rows)
+        arguments = *layout_of(hostnames), *self._sites.index.table
+        found = scratch(_find_endings(*arguments, np.empty(0, _FOUND)), _FOUND)
+        if len(found):
+            _find_endings(*arguments, found)
+        return self._sites.matches(found["number"], found["row"])
+
+
+@kernel
+def _find_endings(text: Bytes, offsets: Positions, slots: Slots, known: Bytes, bounds: Positions, found: Rows) -> int:
+    """Look up each name, and each ending of it after a dot. Fills `found` as far as it goes, and returns the count."""
+    count = 0
+    for row in range(len(offsets) - 1):
+        first, end = wide(offsets[row]), wide(offsets[row + 1])
+        for start in range(first, end):
+            if start == first or u8(text, start - 1) == _DOT:
+                number = locate(text, start, end - start, slots, known, bounds)[0]
+                if number != ABSENT and count < len(found):
+                    found[count].row, found[count].number = row, number
+                count += number != ABSENT
+    return count
 
 
 class _Names:
@@ -89,12 +109,11 @@ class _Names:
         self._names = list(self._owners)
         self.index = StringIndex(pa.array(self._names, pa.string()))
 
-    def matches(self, names: pa.Array, rows: NDArray[np.int64]) -> Matches:
-        numbers = self.index.find(names)
-        found = np.flatnonzero(numbers != ABSENT)
-        found = found[np.argsort(numbers[found], stable=True)]
-        distinct, firsts = np.unique(numbers[found], return_index=True)
-        for number, group in zip(distinct, np.split(rows[found], firsts)[1:], strict=True):
+    def matches(self, numbers: Numbers, rows: NDArray[np.int64]) -> Matches:
+        """From the number of each name that was found, and its row."""
+        order = np.argsort(numbers, stable=True)
+        distinct, firsts = np.unique(numbers[order], return_index=True)
+        for number, group in zip(distinct, np.split(rows[order], firsts)[1:], strict=True):
             yield from ((subject, group) for subject in self._owners[self._names[number]])
 
 

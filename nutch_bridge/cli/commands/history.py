@@ -12,7 +12,7 @@ from nutch_bridge.cli.settings import Settings
 from nutch_bridge.errors import CatalogError, UsageError
 from nutch_bridge.settings import options
 lazy from nutch_bridge.catalog.comparison import compare
-lazy from nutch_bridge.catalog.setup_changes import setup_changes
+lazy from nutch_bridge.catalog.setup_changes import changes_between
 lazy from nutch_bridge.catalog.sql import query as run_query
 lazy from nutch_bridge.cli.output import rows
 lazy from nutch_bridge.cli.output.history import comparison_facts, comparison_summary, run_facts, runs_table
@@ -67,7 +67,7 @@ def diff(
             if before is None:
                 raise CatalogError(f"no earlier run of {crawl_id!r} has tables, so there is nothing to compare with")
             changes = compare(before, after)
-            setup = [c for c in setup_changes(store.runs(crawl_id)) if before.name < c.run <= after.name]
+            setup = changes_between(store.runs(crawl_id), before, after)
             passed_over = [] if later else store.passed_over(crawl_id, after if earlier else before)
         facts = comparison_facts(before, after, changes, setup) if as_json else None
         summary = partial(comparison_summary, before, after, changes, setup, top)
