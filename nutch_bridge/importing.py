@@ -74,8 +74,7 @@ def import_crawl(
         result = ImportResult(crawl, store.cluster, None, sync(crawl, progress=progress) if sync else None, choices)
         if record:
             record.end(result.outcome, atlas=result.atlas and asdict(result.atlas))
-            result = replace(result, run=record.run, health=judge(store, crawl_id, settings.limits))
-    return result
+    return replace(result, run=record.run, health=judge(store, crawl_id, settings.limits)) if record else result
 
 
 def publish_saved(crawl_id: str, settings: Settings, connection: Connection, progress: Progress) -> ImportResult:

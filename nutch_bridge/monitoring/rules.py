@@ -1,5 +1,6 @@
 """The health rules. Each gives at least one verdict, or raises `UnknownError`."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,7 +21,7 @@ _PAUSES, _PATIENCE = 100, 3
 _LEAST_IDLE, _LEAST_IDLE_WHEN_YOUNG = timedelta(hours=1), timedelta(days=2)
 _USUAL_SEGMENTS, _LEAST_USUAL_RATE = 10, 0.1
 _LEAST_LOSS = {"URL": 10, "host": 3}
-_LEAST_EXPLOSION = 1000
+_LEAST_EXPLOSION, _LEAST_SETTLED = 1000, 100
 _SITE_ATTEMPTS, _SITE_SHARE = 10, 0.8
 _DEAD_SEEDS = ("absent", "db_gone", "db_orphan")
 _MOST_SITES = 10
@@ -61,11 +62,12 @@ def stalled(rounds: Rounds) -> Verdicts:
 
 def _usual_limit(times: list[datetime]) -> timedelta:
     """Rounds come in bursts, so the rhythm is in the longest pause. Of many, that one may be a past stall."""
-    pauses = sorted(later - earlier for earlier, later in pairwise(times[-_PAUSES:]))
+    times = times[min(bisect(times, times[-1] - _LEAST_IDLE_WHEN_YOUNG), max(len(times) - _PAUSES, 0)) :]
+    pauses = sorted(later - earlier for earlier, later in pairwise(times))
     if not pauses:
         raise UnknownError("One round shows no rhythm. To set a limit, use --max-idle.")
     has_seen_a_night = times[-1] - times[0] >= timedelta(days=1)
-    longest = pauses[-2 if len(pauses) >= 10 and pauses[-2] > timedelta(minutes=20) else -1]
+    longest = pauses[-2 if len(pauses) >= 10 and _PATIENCE * pauses[-2] > _LEAST_IDLE else -1]
     return max(_PATIENCE * longest, _LEAST_IDLE if has_seen_a_night else _LEAST_IDLE_WHEN_YOUNG)
 
 
@@ -127,8 +129,9 @@ def exploding_host(rounds: Rounds) -> Verdicts:
             continue
         [(hostname, now, then)] = (row.values() for row in hosts.filter(pc.equal(gains, gain))[:1].to_pylist())
         rest_then, rest_now = before - then, total - now
-        stands_out = now >= rounds.limits.max_growth * then and rest_now - rest_then <= min(gain, rest_then)
-        if stands_out and (rest_then >= max(then, _LEAST_EXPLOSION) or _had_settled(rounds, base)):
+        stands_out = now >= rounds.limits.max_growth * then and rest_now - rest_then <= gain
+        rest_is_calm = rest_then >= max(then, _LEAST_SETTLED) and rest_now <= 2 * rest_then
+        if stands_out and (rest_is_calm or _had_settled(rounds, base)):
             growth = f"{hostname} grew from {then:,} to {now:,} URLs since {_when(base)}"
             yield Verdict("broken", f"{growth}, and all other hosts from {rest_then:,} to {rest_now:,}.", hostname)
             return
@@ -140,7 +143,7 @@ def _had_settled(rounds: Rounds, base: Run) -> bool:
     size, fetched = base.totals["url_count"], base.totals["last_fetch_time"]
     earlier = (run.totals for run in rounds.recent if run.name < base.name and run.totals)
     before = next((t["url_count"] for t in earlier if (t["url_count"], t["last_fetch_time"]) != (size, fetched)), 0)
-    return bool(1.5 * before > size >= _LEAST_EXPLOSION / 10)
+    return bool(1.5 * before > size >= _LEAST_SETTLED)
 
 
 def site_denies(rounds: Rounds) -> Verdicts:

@@ -9,6 +9,9 @@ from typing import Annotated, Any, Literal
 from typer import BadParameter, Context, Option
 lazy import pyarrow as pa
 
+from nutch_bridge.errors import UsageError
+lazy from nutch_bridge.sites import site_name
+
 CRAWL, READING, PUBLISHING = "The crawl", "How to read it", "What to write to Atlas"
 CONNECTING, CATALOG, OUTPUT = "Connecting to Atlas", "The local catalog", "Output"
 HEALTH = "Health rules"
@@ -281,6 +284,13 @@ class Job:
     )
 
 
+def _site(text: str) -> str:
+    try:
+        return site_name(text)
+    except UsageError as error:
+        raise BadParameter(str(error)) from error
+
+
 def _percent(text: str) -> Any:
     return option(HEALTH, f"{text} From 0 to 100.", min=0, max=100, metavar="PERCENT")
 
@@ -290,7 +300,8 @@ class Limits:
     """Where the health rules draw their lines."""
 
     watch: Annotated[
-        list[str] | None, option(HEALTH, "Also watch this site for denials and failures. Repeatable.", metavar="SITE")
+        list[str] | None,
+        option(HEALTH, "Also watch this site for denials and failures. Repeatable.", parser=_site, metavar="SITE"),
     ] = None
     max_idle: Annotated[
         timedelta | None,

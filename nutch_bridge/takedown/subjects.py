@@ -44,12 +44,13 @@ class Subject:
             raise UsageError(f"a URL may have up to {LONGEST_URL:,} characters")
         if "/" not in text:
             return cls(name := site_name(text), True, tuple(sorted(spellings(name))))
-        host = None if text.startswith("file:") else site_name(without_login(text))
+        if without_login(text) != text:
+            raise UsageError("a URL with a login would put that login in the evidence. Ask for its site instead")
+        host = None if text.startswith("file:") else site_name(text)
         typed = [text] if normalize(text) else [f"{scheme}://{text.lstrip('/')}" for scheme in ("http", "https")]
         normal = [normalize(url) or url for url in typed]
         respelled = [url.replace(host, other, 1) for url in normal for other in spellings(host)] if host else []
-        urls = dict.fromkeys(map(without_login, [*typed, *normal, *respelled]))
-        return cls(without_login(text), False, tuple(urls))
+        return cls(text, False, tuple(dict.fromkeys([*typed, *normal, *respelled])))
 
     def pattern(self, literal: Callable[[str], str] = re.escape) -> str:
         """A regular expression for a whole URL, which Java and Lucene read alike. `literal` quotes a host name."""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from nutch_bridge.atlas.model import model_types, typedefs
+from nutch_bridge.atlas.model import _merge, additions, model_types, typedefs
 from nutch_bridge.catalog import metrics
 from nutch_bridge.errors import UsageError
 
@@ -78,3 +78,12 @@ def test_the_schema_tabs_name_ends_and_attributes_that_exist():
 def test_an_unknown_model_is_wrong_usage():
     with pytest.raises(UsageError, match="standard or extended"):
         typedefs("full")
+
+
+def test_a_schema_tab_gains_columns_and_keeps_those_of_others():
+    wanted = model_types("extended")
+    old = wanted["nutch_host_metrics"] | {"options": {"schemaAttributes": '["name", "owner", "urlCount"]'}}
+    assert "Schema column segmentPageCount" in additions({old["name"]: old}, wanted)[old["name"]]
+    merged = _merge(old, wanted[old["name"]])
+    assert json.loads(merged["options"]["schemaAttributes"])[:4] == ["name", "owner", "urlCount", "crawlId"]
+    assert additions({old["name"]: merged}, wanted) == {}

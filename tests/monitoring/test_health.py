@@ -203,3 +203,12 @@ tests:
         exp_samples: [{{labels: '{{}}', value: 1}}]
 """)
     programs.run(promtool, "test", "rules", tmp_path / "test.yml")
+
+
+def test_a_trap_shows_in_the_second_round(crawl):
+    assert crawl.round(SITES).round(SITES, {FIRST: 5000}).broken().keys() == {"exploding-host"}
+
+
+def test_a_wrong_watched_site_is_refused_before_the_import_begins(tmp_path):
+    config = synthetic.write(tmp_path / "config.toml", b'[defaults]\nwatch = "a.org, b.org"')
+    assert "watch has a wrong value" in run("import", "-c", "x", "-d", tmp_path, "--config", config, code=2).stderr

@@ -90,6 +90,10 @@ def test_a_site_covers_its_hosts_and_a_url_only_itself(tmp_path, asked, is_there
     assert ("For the whole site" in answer["notes"][0]) == (asked == "http://a.org/")
 
 
+def test_a_url_with_a_login_is_refused_and_not_shown(crawl):
+    assert "hunter2" not in run("verify-gone", "ftp://me:hunter2@a.org/x", "-d", crawl, code=2).output
+
+
 def cut(file):
     file.write_bytes(file.read_bytes()[:-3])
 
