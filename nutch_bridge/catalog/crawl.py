@@ -82,7 +82,7 @@ class CrawlCatalog:
 
     @property
     def segment_hosts(self) -> pa.Table:
-        return pa.concat_tables(self.by_segment.pieces())
+        return self.by_segment.whole()
 
     @property
     def skipped(self) -> tuple[str, ...]:

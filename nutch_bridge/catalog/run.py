@@ -190,7 +190,7 @@ class Run:
                     write_table(getattr(catalog, name), file)
                 _flush(self.path_of(name))
             else:
-                list(map_in_order(_flush, catalog.by_segment.save(self.path_of(name)), _FLUSHES_AT_ONCE))
+                list(map_in_order(_flush, catalog.by_segment.save(self.path_of(name)), threads or _FLUSHES_AT_ONCE))
 
         try:
             with naming(self.folder.parent, "written"):

@@ -19,10 +19,16 @@ NAME = "segment_hosts"
 PIECE_ROWS = 1 << 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SegmentHosts:
     files: Mapping[str, Path | pa.Buffer] = field(default_factory=dict)
     """By the segment's name: a file of a run, or the bytes of one that is not saved yet."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SegmentHosts) and bool(self.whole().equals(other.whole()))
+
+    def whole(self) -> pa.Table:
+        return pa.concat_tables(self.pieces())
 
     def pieces(self, columns: Sequence[str] | None = None, threads: int | None = None) -> Iterator[pa.Table]:
         """The rows in order, in at least one piece. Small segments are joined, as each piece has a fixed cost."""

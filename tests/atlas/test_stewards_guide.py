@@ -193,7 +193,7 @@ def test_a_takedown_reaches_the_crawls_and_their_indexes(browser, page, site):
     expect(dialog.get_by_label(label("Propagate"), exact=True)).to_be_checked()
     click(dialog, "button", "Add")
     expect(page.locator("[data-id=tagList]")).to_contain_text(tag, timeout=PATIENCE_MS)
-    assert sorted(row["name"] for row in query(page, site, 4, tag)) == ["fetched-pages", "news", "pages", "research"]
+    assert sorted(row["name"] for row in query(page, site, 5, tag)) == ["fetched-pages", "news", "pages", "research"]
 
 
 def test_a_note_can_be_added_and_outlives_an_import_but_there_is_no_edit_button(page, site):
@@ -227,8 +227,13 @@ def test_the_query_for_pages_by_domain(page, site):
     assert shown["example.org"] == sum(n for host, n in pages.items() if f".{host}".endswith(".example.org"))
 
 
+def test_the_query_for_stored_pages_by_domain(page, site):
+    shown = [int(row["sum(segmentpagecount)"].replace("N/A", "0")) for row in query(page, site, 2)]
+    assert sum(shown) == sum(host["segmentPageCount"] for host in site.metrics().values()) > 0
+
+
 def test_the_query_for_the_crawls_of_a_host(page, site):
-    shown = query(page, site, 2)
+    shown = query(page, site, 3)
     assert {row["name"]: int(row["fetchedcount"]) for row in shown} == fetched_by_crawl()
     assert {row["name"]: int(row["segmentpagecount"]) for row in shown} == stored_by_crawl(site)
 
@@ -237,5 +242,5 @@ def test_the_query_for_the_hosts_that_opt_out(page, site):
     signals = Cluster(site.server)
     signals.publish(catalog := scan(truth.CRAWLS / "signals", "news"))
     hosts = [host for host in catalog.hosts.to_pylist() if host["ai_opt_out_count"]]
-    shown = [(row["name"], int(row["aioptoutcount"]), row["language"]) for row in query(page, signals, 3)]
+    shown = [(row["name"], int(row["aioptoutcount"]), row["language"]) for row in query(page, signals, 4)]
     assert shown == [(host["hostname"], host["ai_opt_out_count"], host["language"]) for host in hosts] != []

@@ -6,10 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pytest
 
 from nutch_bridge import scan
+from nutch_bridge.catalog.segment_hosts import SegmentHosts
 from nutch_bridge.catalog.store import Store
 from tests.cli.program import run, run_json
 from tests.synthetic import copy_crawl, datum, write_crawldb
@@ -104,7 +104,7 @@ def test_a_full_disk_leaves_the_last_run_whole(catalog, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     run(*offline(CRAWLS / "news-round2"))
-    monkeypatch.setattr(pq, "write_table", no_room)
+    monkeypatch.setattr(SegmentHosts, "save", no_room)
     assert "No space left" in run(*offline(), code=1).stderr
     assert Store(catalog).latest("news").load().totals["url_count"] == 943
     assert [(r.outcome, len(list(r.folder.iterdir()))) for r in Store(catalog).runs("news")] == [

@@ -37,7 +37,7 @@ def test_any_slice_of_any_rows(rows, start):
     read = [list(json.loads(line).values()) for line in text.split("\n")[:-1]]
     assert read == [list(map(in_json, row)) for row in rows[start:]]
 
-    write_json(Answer(SCHEMA, filter(len, [batch[start:]]), []), printed := io.BytesIO())
+    write_json(Answer(SCHEMA, filter(len, [batch[start:]]), [], []), printed := io.BytesIO())
     assert [list(row.values()) for row in json.loads(printed.getvalue())["rows"]] == read
 
 

@@ -68,11 +68,18 @@ class Handler(fs.FileSystemHandler):  # type: ignore[misc]
 
 @contextmanager
 def as_os_errors() -> Iterator[None]:
-    """Turn hdfs-native's RuntimeError into an OSError, without Rust's wrapping and Java's stack trace."""
+    """Turn hdfs-native's errors into OSError, without Rust's wrapping and Java's stack trace."""
     try:
         yield
-    except RuntimeError as error:
-        text = re.sub(r'^\w*RPCError\("[\w.$]+", "|\\n.*|"\)$|\\(?=")', "", str(error))
+    except OSError:
+        raise
+    except Exception as error:  # their base class is not public
+        text = re.sub(
+            r'^\w*RPCError\("[\w.$]+", "|(?s:\n\s*at |\\n).*|"\)$|\\(?=")| \[DatanodeInfo.*',
+            "",
+            str(error),
+            flags=re.DOTALL,
+        )
         raise (PermissionError if "Permission denied" in text else OSError)(text) from error
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+import pyarrow as pa
 from pyarrow import fs
 
 from nutch_bridge.errors import CrawlError
@@ -53,7 +54,7 @@ class Location:
         """Turn the file system's errors into one that names this place."""
         try:
             yield
-        except (OSError, UnicodeError) as error:
+        except (OSError, UnicodeError, pa.ArrowException) as error:
             cause = " ".join(str(error).split()).rstrip(".")
             remedy = self.backend.remedy(error)
             raise CrawlError(f"{self} cannot be read: {cause}" + (f". {remedy}" if remedy else "")) from error

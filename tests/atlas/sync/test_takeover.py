@@ -40,7 +40,7 @@ def test_from_an_empty_server_through_the_java_bridge_to_the_extended_model(writ
 
 
 def an_empty_server_needs_an_administrator(admin, steward, news, writes):
-    assert admin.publish(news, dry_run=True).changes["types"].created == 18
+    assert admin.publish(news, dry_run=True).changes["types"].created == 19
     assert len(install(admin.connection, model="standard", dry_run=True)) == 10
     with pytest.raises(AtlasError, match="has no crawl"):
         admin.remove("news")
