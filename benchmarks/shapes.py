@@ -57,17 +57,6 @@ def _segments(count: int) -> Input:
     return Input(["-d", CRAWLS / "news-round4", "-g", cached("segments", count, write)], "segment_count", count)
 
 
-def _wide_segments(count: int) -> Input:
-    """Each has a CrawlDb's parts as its `crawl_fetch`, and so all its hosts."""
-    current = generated(_MILLION)
-
-    def write(folder: Path) -> None:
-        for number in range(count):
-            shutil.copytree(current, folder / f"2027{number:010}/crawl_fetch", copy_function=os.link)
-
-    return Input(["-d", current, "-g", cached("segments", (count, current), write)], "segment_count", count)
-
-
 def _hostdb(hosts: int) -> Input:
     def write(folder: Path) -> None:
         programs.run(*nutch.program(_HOSTDB_GENERATOR), folder / "hostdb/current", str(hosts))
@@ -93,7 +82,6 @@ CASES: dict[str, tuple[int, str, Callable[[int], Input]]] = {
     "long-urls": (500_000, "URLs of 2,000 bytes", partial(_crawldb, lambda n: Shape(n, 5_000, url_length=2_000))),
     "metadata": (1_000_000, "URLs, 44 entries", partial(_crawldb, lambda n: Shape(n, 10_000, extra_metadata=40))),
     "segments": (1_000, "segments", _segments),
-    "wide-segments": (100, "segments of 100,000 hosts", _wide_segments),
     "hostdb": (5_000_000, "hosts", _hostdb),
     "seeds": (1_000_000, "seeds", _seeds),
     **{
