@@ -111,7 +111,7 @@ def origins(crawl_id: str | None, config: StrPath | None, flags: dict[str, Any])
 
 def _shown(value: Any) -> str:
     """On Azure, a container stands where other URLs have their login."""
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = str(value).lower() if str(value) in ("True", "False") else str(value)
     may_have_secrets = re.search(r"://|:.*@", text) and not re.match(r"(abfs|wasb)s?://[\w$-]+@", text)
     return ",".join(split_without_secrets(text)) if may_have_secrets else text
 
