@@ -55,8 +55,10 @@ class Inventory:
         with self._if_unreadable(kind, given):
             for location in _generations(given, kind):
                 with self._if_unreadable(kind, location):
-                    place = Place(self.crawl, kind, str(location), remedy=remedies.for_database(kind, location))
-                    self._add(place, open_database(location, kind, DATABASES[kind]))
+                    database = open_database(location, kind, DATABASES[kind])
+                    # A folder that only leads to a database, such as a whole crawl, is no generation to delete.
+                    remedy = remedies.for_database(kind, location) if database.location == location else None
+                    self._add(Place(self.crawl, kind, str(database.location), remedy=remedy), database)
 
     def _add_segments(self, folder: Location) -> None:
         segments, unlisted = find_segments(folder)

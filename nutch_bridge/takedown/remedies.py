@@ -28,7 +28,7 @@ def for_database(kind: str, generation: Location) -> Step | None:
     commands = {  # the first two keep the unfiltered records as `old`
         "crawldb": [_nutch("mergedb", folder, folder), _delete(folder / "old")],
         "hostdb": [_nutch("updatehostdb", "-hostdb", folder), _delete(folder / "old")],
-        "linkdb": [_nutch("mergelinkdb", draft, folder), _delete(folder), _move(_word(draft), folder)],
+        "linkdb": [_nutch("mergelinkdb", draft, folder), *_replace(generation, _word(draft / "current"), draft)],
     }
     return Step(f"Filter {folder}", " && ".join(commands[kind]))
 
@@ -36,17 +36,16 @@ def for_database(kind: str, generation: Location) -> Step | None:
 def for_segment(segment: Location) -> Step:
     """`mergesegs` gives its output a new name. Of several segments, it would keep only the outputs that all have."""
     draft = segment.parent.parent / f"{segment.name}.filtered"
-    commands = (
-        _nutch("mergesegs", draft, segment),
-        _delete(segment),
-        _move(f"{_word(draft)}/*", segment),
-        _delete(draft),
-    )
+    commands = _nutch("mergesegs", draft, segment), *_replace(segment, f"{_word(draft)}/*", draft)
     return Step(f"Filter the segment {segment.name}", " && ".join(commands))
 
 
 def _nutch(*words: str | Location) -> str:
     return f"nutch {' '.join(map(_word, words))} -filter"
+
+
+def _replace(target: Location, source: str, draft: Location) -> list[str]:
+    return [_delete(target), _move(source, target), _delete(draft)]
 
 
 def _delete(folder: Location) -> str:

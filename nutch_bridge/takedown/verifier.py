@@ -64,10 +64,10 @@ def _conclude(subjects: Sequence[Subject], places: list[Place], notes: list[str]
     named = {name for place in places for name in place.hits}
     rules = [remedies.filter_rules(subject for subject in subjects if subject.name in named)]
     steps = _steps(rules, [place for place in places if place.result == "holds"])
-    # Nothing short of deleting another site's page removes an outlink from it.
-    mentioning = [place for place in places if place.result == "mentions" and place.kind != "parse_data"]
-    for place in places:
-        place.remedy = place.remedy if place.result == "holds" or place in mentioning else None
+    for place in places:  # nothing short of deleting another site's page removes an outlink from it
+        if place.result != "holds" and (place.result != "mentions" or place.kind == "parse_data"):
+            place.remedy = None
+    mentioning = [place for place in places if place.result == "mentions" and place.remedy]
     return Verification(
         verdict="still there" if held else otherwise,
         answers={subject.name: "still there" if subject.name in held else otherwise for subject in subjects},

@@ -115,6 +115,12 @@ def test_an_unread_place_is_never_clean_and_a_hit_goes_first(crawl, damage):
     assert verify("a.org", "c.org", "-d", crawl, code=4)["answers"] == {"a.org": "still there", "c.org": "unknown"}
 
 
+def test_no_step_deletes_a_folder_that_is_more_than_a_generation(crawl, tmp_path):
+    for name in ("current", "last-year"):
+        shutil.copytree(crawl, tmp_path / "crawls" / name)
+    assert [step["kind"] for step in verify("a.org", "-d", tmp_path / "crawls", code=4)["steps"]] == ["rule"]
+
+
 def test_a_backup_is_named_as_not_searched(crawl):
     shutil.copytree(crawl / "crawldb", crawl / "crawldb.bak")
     shutil.copytree(crawl / "segments", crawl / "segments/archive")

@@ -93,7 +93,7 @@ def a_user_without_type_rights_corrects_the_java_bridge(steward, news, hosts):
 def an_import_creates_types_but_alters_none(admin, news):
     before = admin.server.get("/types/typedef/name/nutch_crawl")["attributeDefs"]
     result = admin.publish(news)
-    assert changed(result) == {"types created": 8, "host metrics created": len(admin.edges())}
+    assert changed(result) == {"types created": 9, "host metrics created": len(admin.edges())}
     assert REMEDY in result.notes[-1]
     assert admin.server.get("/types/typedef/name/nutch_crawl")["attributeDefs"] == before
 
