@@ -58,7 +58,7 @@ def import_crawl(
 ) -> ImportResult:
     """Do what `nutch-bridge import` does. `options` stand for its flags, and the settings give the rest."""
     settings = load(crawl_id, config, crawldb=crawldb, **options)
-    store, job = Store(settings.catalog_folder, settings.cluster), settings.job
+    store, job = Store.of(settings), settings.job
     if job.crawldb is None:
         raise UsageError(f"name the crawl directory with -d, or set crawldb under [crawl.{crawl_id}] in the settings")
     sync = None if job.offline else _prepare_sync(settings, connection)
@@ -79,7 +79,7 @@ def import_crawl(
 
 def publish_saved(crawl_id: str, settings: Settings, connection: Connection, progress: Progress) -> ImportResult:
     """Update Atlas from a crawl's newest run."""
-    store, sync = Store(settings.catalog_folder, settings.cluster), _prepare_sync(settings, connection)
+    store, sync = Store.of(settings), _prepare_sync(settings, connection)
     with store.reading():
         run = store.latest(crawl_id)
         crawl, passed_over = run.load(), store.passed_over(crawl_id, run)

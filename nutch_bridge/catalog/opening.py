@@ -53,4 +53,4 @@ def open_catalog(
 ) -> LocalCatalog:
     """The catalog that the settings name, unless another is given."""
     settings = load(None, config, catalog=path, cluster=cluster)
-    return LocalCatalog(Store(settings.catalog_folder, settings.cluster))
+    return LocalCatalog(Store.of(settings))

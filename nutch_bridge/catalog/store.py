@@ -19,6 +19,7 @@ from nutch_bridge.catalog.run import DAMAGED, FORMAT_VERSION, RUNNING, Run, has_
 from nutch_bridge.catalog.tables import naming
 from nutch_bridge.errors import CatalogError, UsageError
 lazy from nutch_bridge.catalog.dates import period
+lazy from nutch_bridge.settings.values import Settings
 
 _RUN_NAME = "%Y%m%dT%H%M%S.%fZ"
 
@@ -31,6 +32,10 @@ class Store:
     cluster: str = "primary"
     until: datetime | None = None
     """If set, the runs that began later are not seen."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> Store:
+        return cls(settings.catalog_folder, settings.cluster)
 
     def as_of(self, date: str | None) -> Store:
         """The catalog as it was at the end of a date that a person typed."""

@@ -1,23 +1,21 @@
 """Where a crawl's files and indexes are."""
 
-import os
 from dataclasses import dataclass
 
 from nutch_bridge.catalog.crawl import Index
 from nutch_bridge.catalog.store import Store
-
-type Place = str | os.PathLike[str] | None
+from nutch_bridge.settings.values import StrPath
 
 
 @dataclass(frozen=True)
 class Whereabouts:
-    path: Place
+    path: StrPath | None
     """The crawl directory or its CrawlDb. The HostDB, the LinkDb and the segments are beside it, unless given."""
-    hostdb: Place = None
-    linkdb: Place = None
-    segments: Place = None
-    seeds: Place = None
-    nutch_conf: Place = None
+    hostdb: StrPath | None = None
+    linkdb: StrPath | None = None
+    segments: StrPath | None = None
+    seeds: StrPath | None = None
+    nutch_conf: StrPath | None = None
     indexes: tuple[Index, ...] = ()
     """Every index that the crawl is declared to feed, or once was."""
     crawl_id: str | None = None

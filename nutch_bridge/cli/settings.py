@@ -13,7 +13,7 @@ lazy from nutch_bridge.catalog.store import Store
 class Settings(values.Settings):
     @cached_property
     def store(self) -> Store:
-        return Store(self.catalog_folder, self.cluster)
+        return Store.of(self)
 
     @cached_property
     def connection(self) -> Connection:

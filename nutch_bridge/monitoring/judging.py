@@ -55,7 +55,7 @@ class Health:
 def health(crawl_id: str, *, config: StrPath | None = None, now: datetime | None = None, **options: Any) -> Health:
     """Judge a crawl's newest run. `options` stand for the flags of `nutch-bridge health`."""
     settings = load(crawl_id, config, **options)
-    return judge(Store(settings.catalog_folder, settings.cluster), crawl_id, settings.limits, now)
+    return judge(Store.of(settings), crawl_id, settings.limits, now)
 
 
 def judge(store: Store, crawl_id: str, limits: Limits, now: datetime | None = None) -> Health:
